@@ -1,0 +1,51 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+setup(
+    name="svmtoolbox",
+    version="0.1.0",
+    description="The SVM-KM MATLAB toolbox in Python, with certified optima",
+    long_description=Path(__file__).with_name("README.rst").read_text(encoding="utf-8"),
+    long_description_content_type="text/x-rst",
+    license="BSD-3-Clause",
+    packages=find_packages(include=["svmtoolbox", "svmtoolbox.*"]),
+    package_data={"svmtoolbox": ["py.typed"], "svmtoolbox.matlab": ["*.m", "*/*.m"]},
+    python_requires=">=3.10",
+    install_requires=[
+        "numpy>=1.26",
+        "scipy>=1.12",
+        "cvxopt>=1.3.2",
+        "numba>=0.60",
+        "threadpoolctl>=3.2",
+        "joblib>=1.4",
+        "tqdm>=4.66",
+    ],
+    extras_require={
+        "plot": ["matplotlib>=3.8"],
+        "sklearn": ["scikit-learn>=1.6"],
+        "dask": ["dask[distributed]>=2024.8"],
+        "test": [
+            "svmtoolbox[plot,sklearn,dask]",
+            "pytest>=8",
+            "pytest-xdist>=3.5",
+            "hypothesis>=6.100",
+            "pandas>=2.1",
+            "nbclient>=0.10",
+            "ipykernel>=6.29",
+            "ipywidgets>=8.1",
+        ],
+        "bench": [
+            "svmtoolbox[plot,sklearn]",
+            "scikit-learn-intelex; platform_machine in 'x86_64 AMD64' and sys_platform != 'darwin'",
+        ],
+        "dev": ["svmtoolbox[test]", "ruff", "mypy", "import-linter", "sphinx", "build"],
+    },
+    classifiers=[
+        "Programming Language :: Python :: 3",
+        "Intended Audience :: Education",
+        "Intended Audience :: Science/Research",
+        "Topic :: Scientific/Engineering :: Artificial Intelligence",
+        "Typing :: Typed",
+    ],
+)

@@ -1,0 +1,99 @@
+"""The SVM toolbox of Stéphane Canu's lecture slides (SVM-KM), with certified optima.
+
+    xsup, w, w0, tps, alpha = svmclass(Xapp, yi, C, lambda_, kernel, kerneloption, 1, phi)
+    ypred = svmval(Xtest, xsup, w, w0, kernel, kerneloption)
+
+`svmtoolbox.svmkm` has the same names, with the outputs of `svmclass` in the release's order.
+"""
+
+from .conventions.errors import ConvergenceError, SVMWarning
+from .data.bases import DataGrid2D, phispan
+from .data.scaling import VectorizeCofSVM, normalizeinterval, normalizemeanstd
+from .data.splits import CreateDataAppTest, CreateDataAppTestReg, nfcv, nfcvreg
+from .data.toys import datasets
+from .kernels.functions import normalizekernel, product_kernel, svmkernel
+from .machines.classification import svmclass, svmclassL2, svmnuclass
+from .machines.components import gda, kernelpca, kernelpcaproj
+from .machines.linear_programs import LPsvmclass, LPsvmreg
+from .machines.multiclass import (
+    svmmulticlass,
+    svmmulticlassoneagainstall,
+    svmmulticlassoneagainstone,
+)
+from .machines.neighbours import kernelknn, knn
+from .machines.networks import parzenclass, regsolve, rncalc, rnval
+from .machines.oneclass import r2smallestsphere, svmoneclass, svmoneclassval
+from .machines.prediction import svmval
+from .machines.quadratic import monqp, monqpCinfty
+from .machines.regression import svmnureg, svmreg, svmregL2, svmsparse
+from .machines.scores import ConfusionMatrix, rankroccurve, spanestimate, svmroccurve
+from .machines.synonyms import (
+    svmclassL2LS,
+    svmclasslib,
+    svmclassLS,
+    svmclassnpa,
+    svmregLS,
+    svmvallib,
+)
+from .machines.voting import svmmultival, svmmultivaloneagainstone
+from .selection import svmselect
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "ConfusionMatrix",
+    "ConvergenceError",
+    "CreateDataAppTest",
+    "CreateDataAppTestReg",
+    "DataGrid2D",
+    "datasets",
+    "gda",
+    "kernelknn",
+    "kernelpca",
+    "kernelpcaproj",
+    "knn",
+    "LPsvmclass",
+    "LPsvmreg",
+    "monqp",
+    "monqpCinfty",
+    "nfcv",
+    "nfcvreg",
+    "normalizeinterval",
+    "normalizekernel",
+    "normalizemeanstd",
+    "parzenclass",
+    "phispan",
+    "product_kernel",
+    "r2smallestsphere",
+    "rankroccurve",
+    "regsolve",
+    "rncalc",
+    "rnval",
+    "spanestimate",
+    "svmclass",
+    "svmclassL2",
+    "svmclassL2LS",
+    "svmclasslib",
+    "svmclassLS",
+    "svmclassnpa",
+    "svmkernel",
+    "svmmulticlass",
+    "svmmulticlassoneagainstall",
+    "svmmulticlassoneagainstone",
+    "svmmultival",
+    "svmmultivaloneagainstone",
+    "svmnuclass",
+    "svmnureg",
+    "svmoneclass",
+    "svmoneclassval",
+    "svmreg",
+    "svmregL2",
+    "svmregLS",
+    "svmroccurve",
+    "svmselect",
+    "svmsparse",
+    "svmval",
+    "svmvallib",
+    "SVMWarning",
+    "VectorizeCofSVM",
+]

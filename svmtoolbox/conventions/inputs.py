@@ -1,0 +1,204 @@
+"""Conversion of what callers hold into clean float64 arrays, once, at entry.
+
+No function here modifies its argument, but a result may share memory with it.
+"""
+
+import sys
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Index = NDArray[np.intp]
+Points = Any  # one point per row: an Array, or a scipy.sparse CSR array
+Entry = TypeVar("Entry")
+
+
+def is_sparse(value: Any) -> bool:
+    # Whoever holds a sparse matrix has imported scipy.sparse; others need not pay for it.
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and not isinstance(value, np.ndarray) and sparse.issparse(value)
+
+
+def is_omitted(value: Any) -> bool:
+    """Tell whether `value` stands for MATLAB's ``[]``."""
+    if isinstance(value, list | tuple | str):
+        return len(value) == 0
+    return value is None or 0 in getattr(value, "shape", ())
+
+
+def default(value: Any, fallback: Any) -> Any:
+    return fallback if is_omitted(value) else value
+
+
+def is_column(value: Any) -> bool:
+    return np.shape(value)[1:] == (1,)
+
+
+def as_array(name: str, value: Any, *, finite: bool = True) -> Array:
+    """Convert to float64, refusing text, complex numbers, gaps and (by default) NaN and inf."""
+    if value is None:
+        raise ValueError(f"{name} is required, but it is None")
+    if isinstance(value, np.ma.MaskedArray):
+        value = value.astype(float).filled(np.nan)
+    try:
+        raw = np.asarray(value.toarray() if is_sparse(value) else value)
+        if raw.dtype.kind not in "biufO":
+            raise TypeError(f"found {raw.dtype}")
+        array = np.asarray(raw, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{name} must be a rectangular array of real numbers ({error}); "
+            "encode text as numbers, and drop or fill missing values"
+        ) from None
+    if finite and raw.dtype.kind in "fO":
+        check_finite(name, array)
+    return array
+
+
+def check_finite(name: str, array: Array) -> None:
+    good = np.isfinite(array)
+    if not good.all():
+        row = f" in row {np.argwhere(~good)[0, 0]} (counting from 0)" if array.ndim else ""
+        raise ValueError(f"{name} holds {array[~good][0]}{row}; drop or replace such values")
+
+
+def as_points(name: str, value: Any, dimension: int | None = None) -> Points:
+    """Convert to one point per row. A 1-D array is n points, or one if it has `dimension` > 1."""
+    points = _as_sparse(name, value) if is_sparse(value) else as_array(name, value)
+    if points.ndim > 2:
+        raise ValueError(f"{name} has shape {points.shape}; reshape it to one point per row")
+    if dimension is not None and points.shape in [(0,), (0, 0)]:
+        return np.empty((0, dimension))
+    if points.ndim < 2:
+        points = points.reshape((1, -1) if points.size == dimension else (-1, 1))
+    if dimension is not None and points.shape[1] != dimension:
+        raise ValueError(
+            f"{name} has {points.shape[1]} columns where {dimension} are expected; "
+            "give one point per row, with the same features throughout"
+        )
+    return points
+
+
+def _as_sparse(name: str, value: Any) -> Points:
+    from scipy.sparse import csr_array
+
+    points = csr_array(value.reshape(1, -1) if value.ndim == 1 else value, copy=True)
+    points.data = as_array(name, points.data, finite=False)
+    points.sum_duplicates()
+    bad = np.flatnonzero(~np.isfinite(points.data))
+    if len(bad):
+        row = np.searchsorted(points.indptr, bad[0], side="right") - 1
+        raise ValueError(
+            f"{name} holds {points.data[bad[0]]} in row {row} (counting from 0); "
+            "drop or replace such values"
+        )
+    return points
+
+
+def as_dense(name: str, value: Any, dimension: int | None = None) -> Array:
+    """`as_points` for functions whose result is dense anyway."""
+    return as_points(name, value.toarray() if is_sparse(value) else value, dimension)
+
+
+def as_rows(name: str, value: Any, count: int, other: str) -> Points:
+    """`as_points` for an array that has one row for each of the `count` entries of `other`."""
+    points = as_points(name, value)
+    if points.shape in [(1, count), (points.shape[0], 1)] and 1 in (count, points.shape[0]):
+        points = points.reshape(count, -1) if count == 1 else points.T  # a vector, either way up
+    if points.shape[0] != count:
+        raise ValueError(
+            f"{name} has {points.shape[0]} rows but {other} has {count} entries; "
+            f"give one row of {name} for each"
+        )
+    return points
+
+
+def as_vector(name: str, value: Any, length: int | None = None, *, finite: bool = True) -> Array:
+    """Convert a row, a column or a 1-D array to 1-D."""
+    array = as_array(name, value, finite=False)
+    if array.size and max(array.shape, default=1) != array.size:
+        raise ValueError(f"{name} must be a row or a column, but has shape {array.shape}")
+    vector = array.ravel()
+    if length is not None and len(vector) != length:
+        raise ValueError(f"{name} must have {length} entries, but has {len(vector)}")
+    if finite:
+        check_finite(name, vector)
+    return vector
+
+
+def as_scalar(
+    name: str, value: Any, *, least: float = -np.inf, above: float = -np.inf, finite: bool = True
+) -> float:
+    """Convert to one number, which is at least `least` and greater than `above`."""
+    if not isinstance(value, float | int):
+        array = as_array(name, value, finite=False)
+        if array.size != 1:
+            raise ValueError(f"{name} must be one number, but has shape {array.shape}")
+        value = array.item()
+    if value != value or (finite and abs(value) == np.inf):
+        raise ValueError(f"{name} is {value}; give a finite number")
+    if value < least or value <= above:
+        rule = f"at least {least:g}" if value < least else f"greater than {above:g}"
+        raise ValueError(f"{name} is {value:g}; it must be {rule}")
+    return float(value)
+
+
+def as_count(name: str, value: Any, least: int = 0) -> int:
+    number = as_scalar(name, value, least=least)
+    if not number.is_integer():
+        raise ValueError(f"{name} is {number:g}; it must be a whole number")
+    return int(number)
+
+
+def as_flag(name: str, value: Any) -> bool:
+    return as_scalar(name, default(value, 0)) != 0
+
+
+def as_index(name: str, value: Any, size: int) -> Index:
+    """Convert to 0-based indices into `size` items."""
+    index = as_vector(name, value)
+    bad = (index < 0) | (index >= size) | (index % 1 != 0)
+    if bad.any() or np.asarray(value).dtype == bool:
+        raise ValueError(
+            f"{name} must hold whole numbers from 0 to {size - 1}, not a mask, but holds "
+            f"{np.ravel(value)[bad.argmax()]}; Python counts from 0, so subtract 1 from "
+            "MATLAB's indices"
+        )
+    return index.astype(np.intp)
+
+
+def as_text(name: str, value: Any) -> str:
+    """Convert a name, or the string array that ``loadmat`` makes of one, to lower case."""
+    while isinstance(value, np.ndarray) and value.size == 1:
+        value = value.item()
+    if isinstance(value, bytes):
+        value = value.decode()
+    if not isinstance(value, str):
+        raise ValueError(f"{name} must be a name in quotes, but is a {type(value).__name__}")
+    return value.strip().lower()
+
+
+def look_up(name: str, value: Any, table: Mapping[str, Entry]) -> Entry:
+    key = as_text(name, value)
+    if key not in table:
+        raise ValueError(f"unknown {name} {key!r}; choose from {', '.join(table)}")
+    return table[key]
+
+
+def as_field(name: str, struct: Any, field: str) -> Any:
+    """Read a field of a MATLAB struct, given as a dict, a record or an object."""
+    if isinstance(struct, np.ndarray) and struct.dtype == object and struct.size == 1:
+        struct = struct.item()
+    if isinstance(struct, Mapping) and field in struct:
+        return struct[field]
+    if isinstance(struct, np.ndarray | np.void) and field in (struct.dtype.names or ()):
+        value = np.asarray(struct)[field]
+        return value.item() if value.dtype == object else value
+    if hasattr(struct, field):
+        return getattr(struct, field)
+    raise ValueError(
+        f"{name} must be a struct with the field {field!r}, such as {{{field!r}: ...}}"
+    )

@@ -1,0 +1,96 @@
+"""Conversion of the arguments that trainers share: labels, costs and bases."""
+
+from typing import Any
+
+import numpy as np
+
+from .inputs import (
+    Array,
+    Index,
+    as_count,
+    as_dense,
+    as_rows,
+    as_vector,
+    is_omitted,
+)
+
+
+def _listed(values: Array) -> str:
+    found = np.unique(values)
+    return ", ".join(f"{v:g}" for v in found[:8]) + (", ..." if len(found) > 8 else "")
+
+
+def as_signs(name: str, value: Any) -> Array:
+    """Convert to labels -1 and +1."""
+    y = as_vector(name, value)
+    if not (np.abs(y) == 1).all():
+        found = np.unique(y)
+        if len(found) > 2:
+            remedy = f"recode with np.where({name} == positive_label, 1, -1), or go multiclass"
+        elif set(found) <= {0, 1}:
+            remedy = f"recode with 2.0 * {name} - 1"
+        elif set(found) <= {1, 255, 65535, 2**32 - 1, 2.0**64}:
+            remedy = f"-1 wrapped round in an unsigned type: use np.where({name} == 1, 1, -1)"
+        else:
+            remedy = f"recode with np.where({name} == {found[-1]:g}, 1, -1)"
+        raise ValueError(f"{name} must hold the labels -1 and +1, but holds {_listed(y)}; {remedy}")
+    return y
+
+
+def as_classes(name: str, value: Any, nbclass: Any) -> tuple[Index, int]:
+    """Convert labels 1..nbclass to 0..nbclass-1, and return them with `nbclass`."""
+    y, count = as_vector(name, value), as_count("nbclass", nbclass, least=2)
+    if not ((y >= 1) & (y <= count) & (y % 1 == 0)).all():
+        raise ValueError(
+            f"{name} must hold the labels 1 to nbclass={count}, but holds {_listed(y)}; "
+            f"recode with np.unique({name}, return_inverse=True)[1] + 1"
+        )
+    return y.astype(np.intp) - 1, count
+
+
+def check_present(name: str, label: str, members: Any, cost: Array | None = None) -> None:
+    """Refuse a class that has no point, or none that may become a support vector."""
+    if not members.any():
+        raise ValueError(f"{name} has no point of class {label}; every class needs at least one")
+    if cost is not None and not cost[members].any():
+        raise ValueError(f"C is 0 on the whole of class {label}; give some of its points C > 0")
+
+
+def as_costs(value: Any, *lengths: int) -> Array:
+    """Convert C, a scalar or a vector of one of these `lengths`, to the last of them."""
+    cost = as_vector("C", value, finite=False)
+    if len(cost) not in (1, *lengths):
+        raise ValueError(
+            f"C has {len(cost)} entries; give one number, or {' or '.join(map(str, lengths))}"
+        )
+    if not cost.min() >= 0:
+        row = np.argmin(cost >= 0)
+        where = f" in row {row} (counting from 0)" if len(cost) > 1 else ""
+        raise ValueError(f"C is {cost[row]:g}{where}; it must be 0 or more, or inf")
+    return np.full(lengths[-1], cost[0]) if len(cost) == 1 else np.resize(cost, lengths[-1])
+
+
+def as_basis(name: str, value: Any, count: int, other: str) -> Array | None:
+    """Convert the basis functions at `count` points; None stands for the plain bias."""
+    if is_omitted(value):
+        return None
+    basis = as_dense(name, value)
+    return None if (basis == 1).all() else as_rows(name, basis, count, other)
+
+
+def as_start(name: str, value: Any, length: int) -> Array | None:
+    return None if is_omitted(value) else as_vector(name, value, length)
+
+
+def as_sizes(name: str, value: Any, total: int, blocks: int) -> Index:
+    """Convert the sizes of the `blocks` stacked machines that hold `total` support vectors."""
+    sizes = as_vector(name, value)
+    if len(sizes) == blocks + 1 and sizes[-1] == 0:  # the release's stray 0, for two classes
+        sizes = sizes[:-1]
+    if len(sizes) != blocks or sizes.sum() != total or (sizes < 0).any() or (sizes % 1).any():
+        raise ValueError(
+            f"{name} must give the sizes of {blocks} machines, adding up to {total} support "
+            f"vectors, but has {len(sizes)} entries that add up to {sizes.sum():g}; "
+            "pass the outputs of one training call"
+        )
+    return sizes.astype(np.intp)

@@ -1,0 +1,1 @@
+"""Beside the machines: toy problems, bases, scaling, splits and scores."""

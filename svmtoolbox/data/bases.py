@@ -1,0 +1,106 @@
+"""Bases of functions, and grids to evaluate on."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..conventions.inputs import Array, as_dense, as_text, as_vector, look_up
+from ..conventions.outputs import Named, outputs
+
+
+def _waves(x: Array) -> list[Array]:
+    return [np.sin(x), np.cos(x)]
+
+
+def _sincs(x: Array, *rates: int) -> list[Array]:
+    return [np.sinc(rate * (x - j)) for rate in rates for j in range(1, 10)]
+
+
+def _plane(x: Array) -> Array:
+    if x.shape[1] != 2:
+        raise ValueError(f"x has {x.shape[1]} columns; this phitype takes points of the plane")
+    return x
+
+
+BASES: dict[str, Callable[[Array], list[Array]]] = {
+    "unite": lambda x: [np.ones_like(x)],
+    "sin": lambda x: [np.ones_like(x), *_waves(x)],
+    "sin2": lambda x: [np.ones_like(x), *_waves(2 * x), *_waves(x)],
+    "sinc_sin": lambda x: [np.ones_like(x), *_waves(x), *_sincs(x, 1)],
+    "sinc13_sin": lambda x: [np.ones_like(x), *_waves(x), *_sincs(x, 1, 3)],
+    "sinc13": lambda x: _sincs(x, 1, 3),
+    "sin2d": lambda x: [np.ones(len(x)), np.sin(_plane(x)).prod(axis=1)],
+    "linear": lambda x: [np.ones(len(x)), _plane(x), x.prod(axis=1)],
+}
+
+
+def phispan(x: Any, phitype: Any, *wavelet_options: Any) -> Array:
+    """Evaluate a basis of functions, to pass as phi or span.
+
+    Parameters
+    ----------
+    x : array_like, shape (n,) or (n, d)
+        With d columns, each function below gives a block of d.
+    phitype : str
+        With S_k the nine functions sinc(k (x - j)), j = 1..9:
+
+        - 'unite': 1
+        - 'sin': 1, sin x, cos x
+        - 'sin2': 1, sin 2x, cos 2x, sin x, cos x
+        - 'sinc_sin': 1, sin x, cos x, S_1
+        - 'sinc13_sin': 1, sin x, cos x, S_1, S_3
+        - 'sinc13': S_1, S_3
+        - 'sin2d' (d = 2): 1, sin x1 sin x2
+        - 'linear' (d = 2): 1, x1, x2, x1 x2
+    *wavelet_options
+        Ignored: the wavelet bases are not ported.
+
+    Returns
+    -------
+    T : ndarray, shape (n, m)
+
+    Examples
+    --------
+    >>> phispan([[2, 3]], "linear")
+    array([[1., 2., 3., 6.]])
+    """
+    name = as_text("phitype", phitype)
+    if "wav" in name:
+        raise ValueError(
+            f"phitype {name!r}: the wavelet bases are not ported; build the matrix yourself"
+        )
+    points = as_dense("x", x, 2 if name in ("sin2d", "linear") and np.shape(x) == (2,) else None)
+    return np.column_stack(look_up("phitype", name, BASES)(points))
+
+
+@outputs("xtest xtest1 xtest2 nn1 nn2")
+def DataGrid2D(vx: Any, vy: Any, *, nargout: int | None = None) -> Named:
+    """List the nodes of a grid, column by column as MATLAB does.
+
+    Parameters
+    ----------
+    vx, vy : array_like, shapes (nn2,) and (nn1,)
+
+    Returns
+    -------
+    xtest : ndarray, shape (nn1 * nn2, 2)
+        `vy` varies fastest, so values go back with ``reshape(nn1, nn2, order="F")``.
+    xtest1, xtest2 : ndarray, shape (nn1, nn2)
+        ``np.meshgrid(vx, vy)``.
+    nn1, nn2 : int
+
+    Examples
+    --------
+    >>> DataGrid2D([0, 1], [5, 6]).xtest.tolist()
+    [[0.0, 5.0], [0.0, 6.0], [1.0, 5.0], [1.0, 6.0]]
+    """
+    first, second = np.meshgrid(as_vector("vx", vx), as_vector("vy", vy))
+    nodes = np.column_stack([first.ravel("F"), second.ravel("F")])
+    return {
+        "xtest": nodes,
+        "xtest1": first,
+        "xtest2": second,
+        "nn1": len(first),
+        "nn2": first.shape[1],
+    }

@@ -1,0 +1,139 @@
+"""Kernel matrices and their products, in tiles that fit the processor's cache, on all cores."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..conventions.inputs import Array, Points, is_sparse
+from ..runtime.threads import cores, share
+from .measures import Distance, dense
+from .table import Kernel
+
+EPS = float(np.finfo(float).eps)
+SMALL = 250  # up to this many points, a job is over before numba has loaded
+TILE = 60_000  # values; not a power of two, whose strides collide in the cache
+
+
+def cut(size: int, most: int) -> list[slice]:
+    """Cover range(size) with nearly equal slices of about `most` items, at most."""
+    step = -(-size // -(-size // most)) if size else 1
+    step += -step % 8
+    step += 8 * (step % 128 == 0)
+    return [slice(start, min(start + step, size)) for start in range(0, size, step)]
+
+
+class Columns:
+    """Embedded points on the columns' side of a kernel matrix, ready to meet any rows."""
+
+    def __init__(self, kernel: Kernel, side: Any, count: int) -> None:
+        self.kernel, self.count = kernel, count
+        # A sparse product has a high fixed cost, which only large tiles repay.
+        self.values = TILE * (16 if is_sparse(getattr(side, "features", side)) else 1)
+        self.parts = [
+            (part, kernel.measure.partner(side[part])) for part in cut(count, self.values // 120)
+        ]
+
+    def _each(self, count: int, work: Callable[[slice], None]) -> None:
+        width = self.parts[0][0].stop if self.parts else 1
+        share(work, cut(count, min(self.values // width, 4000)))
+
+    def _tile(self, side: Any, partner: Any) -> Array:
+        return self.kernel.shape(self.kernel.measure(side, partner))
+
+    def fill(self, rows: Callable[[slice], Any], count: int, store: Callable[..., None]) -> None:
+        """Call ``store((band, part), tile)`` for each tile. ``rows(band)`` embeds a band."""
+
+        def work(band: slice) -> None:
+            side = rows(band)
+            for part, partner in self.parts:
+                tile = self._tile(side, partner)
+                store((band, part), tile if self.bounded else self.kernel.checked(tile))
+
+        self._each(count, work)
+
+    @property
+    def bounded(self) -> bool:
+        return isinstance(self.kernel.measure, Distance) and self.kernel.definite is True
+
+    def matrix(self, rows: Callable[[slice], Any], count: int) -> Array:
+        values = np.empty((count, self.count))
+        self.fill(rows, count, values.__setitem__)
+        return values
+
+    def times(self, rows: Callable[[slice], Any], count: int, weights: Any) -> Array:
+        """The matrix times `weights`: a vector, or a dense or sparse matrix."""
+        total = np.zeros((count, *weights.shape[1:]))
+        parts = [(partner, *_used_columns(weights[part])) for part, partner in self.parts]
+
+        def work(band: slice) -> None:
+            side = rows(band)
+            for partner, used, part in parts:
+                total[band, used] += self._tile(side, partner) @ part
+
+        self._each(count, work)
+        return self.kernel.checked(total)
+
+
+def _used_columns(weights: Any) -> tuple[Any, Array]:
+    """Among many machines, a run of support vectors serves only a few."""
+    if not is_sparse(weights):
+        return ..., weights
+    used = np.unique(weights.indices)
+    return used, weights[:, used].toarray()
+
+
+def _columns(kernel: Kernel, count: int, z: Points, largest_weight: float) -> Columns:
+    """Choose how to compute the kernel between `count` points and the points `z`."""
+    values = count * z.shape[0]
+    if values > (SMALL**2 if z.shape[0] > SMALL else 2**23):
+        kernel = kernel.tuned()
+    # For a few rows, embedding z would cost more than the differences themselves.
+    few = count <= 4 and not is_sparse(z)
+    measure = kernel.measure.direct() if few else kernel.measure.about(z)
+    side = measure.embed(z)
+    if isinstance(measure, Distance) and loses_digits(measure.norms(side), largest_weight, 1e-7):
+        measure, side = measure.direct(), z
+    return Columns(replace(kernel, measure=measure), side, z.shape[0])
+
+
+def loses_digits(norms: Array, weights: Any, tolerance: float) -> bool:
+    """Tell whether the distance identity's rounding, times `weights`, would be noticed."""
+    return bool((EPS * norms * np.abs(weights) > tolerance).any())
+
+
+@cores()
+def kernel_matrix(kernel: Kernel, x: Points, z: Points) -> Array:
+    """K(x, z)."""
+    columns = _columns(kernel, x.shape[0], z, 1.0)
+    values = columns.matrix(lambda band: columns.kernel.measure.embed(x[band]), x.shape[0])
+    if x is z and isinstance(kernel.measure, Distance):
+        _mirror(values)
+        np.fill_diagonal(values, kernel_diagonal(kernel, x))
+    return values
+
+
+def _mirror(values: Array) -> None:
+    """Remove the asymmetry that rounding leaves."""
+    bands = cut(len(values), 200)
+    for i, band in enumerate(bands):
+        np.minimum(values[band, band], values[band, band].T, out=values[band, band])
+        for part in bands[:i]:
+            values[band, part] = values[part, band].T
+
+
+@cores()
+def kernel_diagonal(kernel: Kernel, x: Points) -> Array:
+    """k(u, u) for each row u of x."""
+    return kernel.checked(kernel.shape(kernel.measure.diagonal(x)))
+
+
+@cores()
+def kernel_product(kernel: Kernel, x: Points, z: Points, weights: Any) -> Array:
+    """K(x, z) @ weights, in bounded memory."""
+    if kernel.linear:
+        return kernel.checked(kernel.measure(x, kernel.measure.partner(z) @ dense(weights)))
+    largest = abs(weights).max() if z.shape[0] else 0
+    columns = _columns(kernel, x.shape[0], z, largest)
+    return columns.times(lambda band: columns.kernel.measure.embed(x[band]), x.shape[0], weights)

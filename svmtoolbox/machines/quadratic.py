@@ -1,0 +1,161 @@
+"""The toolbox's general quadratic programs."""
+
+from typing import Any
+
+import numpy as np
+
+from ..conventions.inputs import (
+    as_array,
+    as_dense,
+    as_rows,
+    as_vector,
+    default,
+    is_column,
+    is_omitted,
+)
+from ..conventions.outputs import Named, oriented, outputs
+from ..conventions.training import as_costs, as_start
+from ..kernels.gram import Coded, Gram, Stored
+from ..kernels.sample import asymmetry
+from ..runtime.threads import cores
+from ..solvers.choice import solve
+from ..solvers.problem import Infeasible, Problem
+from .fitting import Run, as_ridge, signed_box
+
+
+@outputs("xnew lambda_ pos mu")
+@cores()
+def monqp(
+    H: Any,
+    c: Any,
+    A: Any,
+    b: Any,
+    C: Any,
+    l: Any = 0,  # noqa: E741
+    verbose: Any = 0,
+    X: Any = None,
+    ps: Any = None,
+    xinit: Any = None,
+    *,
+    solver: str = "auto",
+    tol: float = 1e-6,
+    nargout: int | None = None,
+) -> Named:
+    """Minimise z'(H + lI)z / 2 - c'z, with A'z = b and 0 <= z <= C.
+
+    Parameters
+    ----------
+    H : array_like, shape (n, n)
+        It may be singular. Only its symmetric part counts.
+    c : array_like, shape (n,) or (n, 1)
+    A, b : array_like, shapes (n, m) and (m,)
+        The equalities, which may be dependent, or empty.
+    C : float or array_like of shape (n,)
+        Upper bounds, which may be inf.
+    l : float
+        The ridge.
+    X, ps
+        Ignored.
+    xinit : array_like, shape (n,), optional
+        A starting guess. It need not be feasible.
+    verbose, solver, tol, nargout
+        As in `svmclass`. `tol` is relative to the largest entry of `c`.
+
+    Returns
+    -------
+    xnew : ndarray
+        The non-zero entries of z only.
+    lambda_ : ndarray, shape (m,)
+        The multipliers of the equalities.
+    pos : ndarray
+        The 0-based places of `xnew` in z.
+    mu : ndarray, shape (n,)
+        (H + lI)z - c + A lambda: >= 0 where z = 0, <= 0 where z = C, and 0 between.
+
+    Examples
+    --------
+    >>> xnew, multiplier, pos, mu = monqp(np.eye(3), [3, 2, 0], [1, 1, 1], 2, np.inf)
+    >>> xnew, pos
+    (array([1.5, 0.5]), array([0, 1]))
+    """
+    run, linear, column = Run(solver, tol, verbose), as_vector("c", c), is_column(c)
+    size, hessian = len(linear), np.atleast_2d(as_array("H", H, finite=False))
+    if hessian.shape != (size, size) or not size:
+        raise ValueError(
+            f"H has shape {hessian.shape}; for c's {size} entries it must be square, n by n"
+        )
+    if asymmetry("H", hessian) > 1e-13:
+        hessian = (hessian + hessian.T) / 2
+    equalities = np.empty((size, 0)) if is_omitted(A) else as_rows("A", as_dense("A", A), size, "c")
+    rhs, width = as_vector("b", default(b, 0)), equalities.shape[1]
+    rhs = np.full(width, rhs[0]) if len(rhs) == 1 else as_vector("b", rhs, width)
+    cost, start = as_costs(default(C, np.inf), size), as_start("xinit", xinit, size)
+
+    # A column of labels becomes a plain sum, which SMO keeps, in the variables z * labels.
+    labels = np.flatnonzero((np.abs(equalities) == 1).all(axis=0))
+    signs = equalities[:, labels[0]] if len(labels) else np.ones(size)
+    gram: Gram = Stored(hessian, None)
+    gram = Coded(gram, np.arange(size), signs[:, None]) if (signs < 0).any() else gram
+    ridge = as_ridge(l, 0, "l")
+    # Without a linear term, the slopes are those of the z that the equalities force.
+    forced = (np.abs(rhs) / (np.abs(equalities).sum(axis=0) + 1e-300)).max(initial=0)
+    scale = np.abs(linear).max() or forced * (np.abs(gram.diagonal).max() + ridge) or 1.0
+    problem = Problem(
+        gram,
+        np.full(size, ridge),
+        -linear * signs,
+        *signed_box(signs, cost),
+        equalities * signs[:, None],
+        rhs,
+        lambda multipliers: scale,
+        unbounded="the problem is unbounded (to working precision); give a finite C or a ridge l",
+        remedy="scale H, lower C, or raise the ridge l",
+    )
+    try:
+        solution = solve(problem, run.settings, None if start is None else start * signs)
+    except Infeasible:
+        raise ValueError(
+            "the constraints are infeasible: no z with 0 <= z <= C satisfies A'z = b; "
+            "check b, or raise C"
+        ) from None
+    pos = np.flatnonzero(solution.a)
+    mu = signs * solution.gradient + equalities @ solution.multipliers
+    named = {"xnew": np.abs(solution.a[pos]), "lambda_": solution.multipliers, "mu": mu}
+    info = run.report("H", [solution], solution.objective)
+    return {name: oriented(v, column) for name, v in named.items()} | {"pos": pos, "info": info}
+
+
+@outputs("xnew lambda_ pos")
+def monqpCinfty(
+    H: Any,
+    c: Any,
+    A: Any,
+    b: Any,
+    l: Any = 0,  # noqa: E741
+    verbose: Any = 0,
+    X: Any = None,
+    ps: Any = None,
+    xinit: Any = None,
+    *,
+    solver: str = "auto",
+    tol: float = 1e-6,
+    nargout: int | None = None,
+) -> Named:
+    """Minimise z'(H + lI)z / 2 - c'z, with A'z = b and z >= 0.
+
+    Parameters
+    ----------
+    H, c, A, b, l, verbose, X, ps, xinit, solver, tol, nargout
+        As in `monqp`.
+
+    Returns
+    -------
+    xnew, lambda_, pos
+        As in `monqp`.
+
+    Examples
+    --------
+    >>> monqpCinfty(np.eye(2), [1, -1], [], []).xnew
+    array([1.])
+    """
+    return monqp(H, c, A, b, np.inf, l, verbose, X, ps, xinit, solver=solver, tol=tol).named()

@@ -1,0 +1,1 @@
+"""Layer 2: threads, compilation and progress bars."""

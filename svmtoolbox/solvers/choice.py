@@ -1,0 +1,221 @@
+"""The choice between solvers, and the hand-over from one that misses to the next."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..conventions.errors import ConvergenceError, check_size
+from ..conventions.inputs import Array, Index, as_flag, as_scalar, as_text, default, look_up
+from ..kernels.tiles import EPS, SMALL
+from ..runtime.progress import progress
+from ..runtime.threads import cores
+from .certificate import MOST_ROUNDING, Verdict, certify, gradient_at
+from .feasible import feasible_point
+from .problem import Equalities, NoMinimum, Problem, Solution
+from .state import Log, State
+
+LIMITS = {"auto": None, "cvxopt": 20_000, "activeset": 20_000, "smo": None, "simplex": 1000}
+RESCUE = 6000  # variables, up to which a dense solver may take over unasked
+
+
+@dataclass
+class Settings:
+    solver: str = "auto"
+    tol: float = 1e-6
+    verbose: bool = False
+
+    @classmethod
+    def of(cls, solver: Any, tol: Any, verbose: Any = 0) -> "Settings":
+        look_up("solver", solver, LIMITS)
+        tol = as_scalar("tol", default(tol, 1e-6), above=0)
+        return cls(as_text("solver", solver), tol, as_flag("verbose", verbose))
+
+
+@cores()
+def solve(
+    problem: Problem, settings: Settings, start: Array | None = None, points: int | None = None
+) -> Solution:
+    """Return a certified optimum, or raise. `points` is the size that "auto" goes by."""
+    size, first = len(problem.linear), settings.solver
+    limit = LIMITS[first]
+    if limit:
+        check_size(f"solver {first!r}", size, limit, "variables", "use solver='auto' or 'smo'")
+    if first == "auto":
+        small = start is None and (points or size) <= SMALL and size <= 4 * SMALL
+        first = "cvxopt" if small else "smo" if start is not None else "auto"
+    with progress(settings.verbose, "KKT violation, towards tol", 100) as advance:
+
+        def report(violation: float) -> None:
+            if violation < 1 and settings.tol < 1:
+                advance(100 * np.log(max(violation, settings.tol)) / np.log(settings.tol))
+
+        solution = Attempt(problem, settings.tol, report).run(first, start)
+        advance(100)
+    return solution
+
+
+class Attempt:
+    """One problem, put to one solver after another until the certificate accepts an answer."""
+
+    def __init__(self, problem: Problem, tol: float, report: Callable[[float], None]) -> None:
+        self.problem, self.tol = problem, tol
+        self.equalities = Equalities.of(problem.equalities, problem.rhs, problem.groups)
+        self.log = Log(lambda nu: abs(problem.scale(self.equalities.back @ nu)), report)
+        self.names: list[str] = []
+        self.best = Verdict(False, np.inf, 0.0)
+
+    def run(self, first: str, start: Array | None) -> Solution:
+        size = len(self.problem.linear)
+        rescuers = ["cvxopt", "smo", "activeset"] if size <= RESCUE else ["smo"]
+        for name in [first, *rescuers]:
+            if name in self.names and start is None:
+                continue
+            try:
+                solution = self.finish(name, self.begin(start))
+            except NoMinimum:
+                if not self.problem.ridge.all() or self.problem.gram.definite is not True:
+                    raise NoMinimum(self.problem.unbounded) from None
+                self.best.rounding = np.inf
+                break
+            except FloatingPointError:
+                solution = None
+            if solution:
+                return solution
+            if self.best.rounding > MOST_ROUNDING and (size > SMALL or len(self.names) > 1):
+                break
+            start = None
+        raise ConvergenceError(self.diagnosis())
+
+    def begin(self, start: Array | None) -> State:
+        p, e = self.problem, self.equalities
+        zeros = np.zeros(len(p.linear))
+        multipliers = np.zeros(len(e.target))
+        state = State(
+            p.gram,
+            p.ridge,
+            p.lower,
+            p.upper,
+            e.basis,
+            e.groups,
+            e.count,
+            zeros,
+            zeros,
+            multipliers,
+            self.log,
+        )
+        if start is not None or e.target.any():
+            state.a = feasible_point(state, zeros if start is None else start, e.target)
+        state.gradient = gradient_at(p, state.a)
+        return state
+
+    def finish(self, name: str, state: State) -> Solution | None:
+        """Run one solver. A miss is retried from the certificate's fresh gradient."""
+        self.names.append(self.apply(name, state))
+        for retry in range(4):
+            if not np.isfinite(state.a).all():
+                return None
+            self.tidy(state)
+            sharper = self.problem.gram.sharper(state.a, self.tol * state.scale() / 10)
+            if sharper:
+                self.problem, state.gram = replace(self.problem, gram=sharper), sharper
+            state.gradient = gradient_at(self.problem, state.a)
+            state.centre()
+            multipliers = self.equalities.back @ state.multipliers
+            verdict = certify(self.problem, state.a, multipliers, state.gradient, self.tol)
+            if verdict.certified:
+                return self.solution(state, multipliers, verdict)
+            if not verdict.violation > self.best.violation:
+                self.best = verdict
+            if retry == 3 or verdict.rounding > 100 * MOST_ROUNDING:
+                break
+            self.apply("smo" if name in ("auto", "smo") else "activeset", state, again=True)
+        return None
+
+    def apply(self, name: str, state: State, again: bool = False) -> str:
+        """Move `state` with one solver, and return the name to report."""
+        from .activeset import active_set
+
+        tol = 0.9 * self.tol
+        if name in ("auto", "smo"):
+            from .decomposition import decompose
+            from .screening import screen
+
+            def exact(rows: Index) -> Array:
+                p, support = self.problem, np.flatnonzero(state.a)
+                product = p.gram.product(support, state.a[support], rows)
+                return product + p.ridge[rows] * state.a[rows] + p.linear[rows]
+
+            if not state.pairwise:
+                return "smo+cvxopt" if screen(state, tol, exact, name == "auto") else "smo"
+            decompose(state, tol, None if again else exact)
+            if len(state) <= 2 * SMALL:
+                active_set(state, tol * 1e-3, rounds=3)
+            return "smo"
+        if name == "cvxopt":
+            from .interior import interior_point
+
+            if not interior_point(state, 1e-4 if len(state) <= 2 * SMALL else 1e-8):
+                name = "cvxopt+activeset"
+        elif name == "simplex":
+            from .simplex import simplex
+
+            if not simplex(state):
+                name = "simplex+activeset"
+        active_set(state, tol * 1e-3)
+        return name
+
+    def tidy(self, state: State) -> None:
+        """Put on its bound whatever only rounding keeps off it, and restore the equalities."""
+        free = state.free()
+        a, lower, upper = state.a[free], state.lower[free], state.upper[free]
+        nearest = np.where(a - lower < upper - a, lower, upper)
+        diagonal = np.abs(state.gram.diagonal) + state.ridge
+        harmless = 1e-3 * self.tol * state.scale() / np.sqrt(diagonal[free] * diagonal.max())
+        dust = np.abs(a - nearest) <= np.minimum(harmless, 256 * EPS * np.abs(state.a).max())
+        state.a[free[dust]] = nearest[dust]
+        target = self.equalities.target
+        terms = np.abs(state.a) @ np.abs(state.basis)
+        if (np.abs(state.a @ state.basis - target) > 1e-12 * terms).any():
+            state.a = feasible_point(state, state.a, target)
+
+    def solution(self, state: State, multipliers: Array, verdict: Verdict) -> Solution:
+        problem, a = self.problem, state.a + 0.0  # no negative zeros
+        objective = a @ (state.gradient + problem.linear - problem.ridge * a) / 2
+        definite = problem.gram.definite
+        indefinite = definite is False or (
+            definite is None and (self.log.indefinite or _negative_minor(state))
+        )
+        return Solution(
+            a,
+            multipliers,
+            state.gradient,
+            float(objective),
+            verdict.violation,
+            len(state.free()),
+            "+".join(self.names).split("+"),
+            self.log.iterations,
+            indefinite,
+        )
+
+    def diagnosis(self) -> str:
+        remedy = self.problem.remedy
+        if self.best.rounding > MOST_ROUNDING:
+            return (
+                "the weights times the kernel values are too large for float64: rounding alone "
+                f"is {self.best.rounding:.1g} of the margin, so no optimum can be certified; {remedy}"
+            )
+        return (
+            f"no solver reached tol={self.tol:g}: the least KKT violation was "
+            f"{self.best.violation:.1e}, because the problem is badly conditioned; {remedy}"
+        )
+
+
+def _negative_minor(state: State) -> bool:
+    """Look along a few support vectors' rows for a pair of points with negative curvature."""
+    rows, diagonal = np.flatnonzero(state.a)[:8], state.gram.diagonal + state.ridge
+    block = state.gram.block(rows, np.arange(len(state)))
+    return bool(
+        (block**2 > 1.0001 * diagonal[rows, None] * diagonal + EPS * diagonal.max() ** 2).any()
+    )

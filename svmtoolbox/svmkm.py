@@ -1,0 +1,60 @@
+"""The same names as `svmtoolbox`, with `svmclass` in the output order of the 2008 release."""
+
+from typing import Any
+
+import numpy as np
+
+import svmtoolbox as slides
+from svmtoolbox import *  # noqa: F403
+
+from .conventions.outputs import Named, outputs
+
+__all__ = slides.__all__
+
+
+@outputs("xsup w b pos timeps alpha obj")  # type: ignore[no-redef]
+def svmclass(
+    Xapp: Any,
+    yi: Any,
+    C: Any = np.inf,
+    lambda_: Any = 1e-9,
+    kernel: Any = "gaussian",
+    kerneloption: Any = 1,
+    verbose: Any = 0,
+    phi: Any = None,
+    alphainit: Any = None,
+    *,
+    solver: str = "auto",
+    tol: float = 1e-6,
+    nargout: int | None = None,
+) -> Named:
+    """Train a support vector classifier, and return the release's seven outputs.
+
+    Parameters
+    ----------
+    Xapp, yi, C, lambda_, kernel, kerneloption, verbose, phi, alphainit, solver, tol, nargout
+        As in `svmtoolbox.svmclass`, which states the problem.
+
+    Returns
+    -------
+    xsup, w : ndarray, shapes (n_sv, d) and (n_sv,)
+        The support vectors and their weights, ``alpha * yi[pos]``.
+    b : float or ndarray of shape (m,)
+        The bias, or the coefficients of `phi`.
+    pos : ndarray, shape (n_sv,)
+        The 0-based rows of the support vectors.
+    timeps : float
+        Seconds taken.
+    alpha : ndarray, shape (n_sv,)
+        The non-zero multipliers.
+    obj : float
+        sum(alpha) - alpha'H alpha / 2, without the ridge.
+
+    Examples
+    --------
+    >>> xsup, w, b, pos = svmclass([0, 1, 3, 4], [-1, -1, 1, 1], 10, 0, "linear", nargout=4)
+    >>> pos
+    array([1, 2])
+    """
+    arguments = Xapp, yi, C, lambda_, kernel, kerneloption, verbose, phi, alphainit
+    return slides.svmclass(*arguments, solver=solver, tol=tol).named()
