@@ -8,9 +8,9 @@ import numpy as np
 
 from ..conventions.inputs import Array, Index, Points
 from ..runtime.threads import share
-from .measures import Distance
+from .measures import CentredDistance, Distance
 from .table import Kernel
-from .tiles import SMALL, Columns, cut, kernel_diagonal, loses_digits
+from .tiles import SMALL, Columns, cut, halves, kernel_diagonal, loses_digits
 
 EPS32 = float(np.finfo(np.float32).eps)
 
@@ -42,40 +42,45 @@ class Gram:
         """A slower twin, if the errors in K times `weights` could pass `tolerance`."""
         return None
 
+    def square(self, index: Index) -> Array:
+        """K[index][:, index], as a new array."""
+        return self.block(index, index)
+
     def matrix(self) -> Array:
         """All of K, not to be modified."""
-        everything = np.arange(len(self))
-        return self.block(everything, everything)
+        return self.square(np.arange(len(self)))
 
 
 def gather(matrix: Array, rows: Index, columns: Index) -> Array:
-    if len(matrix) <= 2 * SMALL and len(rows) * matrix.shape[1] <= (2 * SMALL) ** 2:
+    if max(*matrix.shape, len(rows) / 4) <= SMALL:
         return matrix.take(rows, axis=0).take(columns, axis=1)
     from . import loops
 
-    block, frozen = np.empty((len(rows), len(columns))), _read_only(matrix)
+    block, frozen = np.empty((len(rows), len(columns))), read_only(matrix)
     share(
         lambda band: loops.gather(frozen, rows[band], columns, block[band]),
-        cut(len(rows), 1 + 150_000 // (len(columns) + 1)),
+        halves(len(rows), 1 + 10**6 // (len(columns) + 1)),
+        block.size,
     )
     return block
 
 
 def combine(matrix: Array, rows: Index, weights: Array) -> Array:
     """weights @ matrix[rows], without a copy of those rows."""
-    if max(matrix.shape) <= 2 * SMALL:
+    if max(matrix.shape) <= SMALL:
         return np.bincount(rows, weights, len(matrix)) @ matrix
     from . import loops
 
-    total, frozen = np.zeros(matrix.shape[1]), _read_only(matrix)
+    total, frozen = np.zeros(matrix.shape[1]), read_only(matrix)
     share(
         lambda part: loops.combine(frozen, rows, weights, part.start, total[part]),
-        cut(len(total), max(1000, 400_000 // (len(rows) + 1))),
+        halves(len(total), 4000),
+        len(rows) * len(total) / 4,
     )
     return total
 
 
-def _read_only(matrix: Array) -> Array:
+def read_only(matrix: Array) -> Array:
     """One array type for numba to compile, whether or not the caller's is writable."""
     view = matrix.view()
     view.flags.writeable = False
@@ -146,19 +151,33 @@ class Computed(Gram):
     @cached_property
     def _single_error(self) -> float:
         """The typical error of a value computed in float32, which is twice as fast."""
-        measure = self.kernel.measure
-        if type(measure) is not Distance:
+        if not isinstance(self.kernel.measure, CentredDistance):
             return np.inf
-        return EPS32 * (1 + measure.norms(self.side).mean()) * abs(self.diagonal[0])
+        return EPS32 * (1 + 2 * self.side.norms.mean()) * abs(self.diagonal[0])
+
+    def square(self, index: Index) -> Array:
+        """Compute the tiles on and below the diagonal, and mirror them."""
+        size, side = len(index), self.side[index]
+        values, bands = np.empty((size, size)), cut(size, min(180 + size // 16, 400))
+        partners = [self.kernel.measure.partner(side[band]) for band in bands]
+
+        def fill(pair: tuple[int, int]) -> None:
+            rows, columns = bands[pair[0]], bands[pair[1]]
+            tile = self.kernel.tile(side[rows], partners[pair[1]])
+            values[rows, columns] = tile
+            if rows != columns:
+                values[columns, rows] = tile.T
+
+        pairs = [(i, j) for i in range(len(bands)) for j in range(i + 1)]
+        share(fill, pairs, values.size * self.kernel.cost / 2)
+        return values
 
     def subset(self, index: Index) -> Gram:
         return Computed(self.kernel, self.side[index], self.diagonal[index])
 
     def sharper(self, weights: Array, tolerance: float) -> Gram | None:
         measure = self.kernel.measure
-        if isinstance(measure, Distance) and loses_digits(
-            measure.norms(self.side), weights, tolerance
-        ):
+        if isinstance(measure, Distance) and loses_digits(self.side.norms, weights, tolerance):
             kernel = replace(self.kernel, measure=measure.direct())
             return Computed(kernel, self.side.points[self.side.rows], self.diagonal)
         return None
@@ -176,7 +195,12 @@ class Coded(Gram):
         self.diagonal = base.diagonal[points] * (1 if codes is None else (codes**2).sum(axis=1))
 
     def block(self, rows: Index, columns: Index) -> Array:
-        block = self.base.block(self.points[rows], self.points[columns])
+        points = self.points[rows]
+        block = (
+            self.base.square(points)
+            if rows is columns
+            else self.base.block(points, self.points[columns])
+        )
         if self.codes is not None:
             block *= self.codes[rows] @ self.codes[columns].T
         return block
@@ -221,9 +245,11 @@ class Augmented(Gram):
         self.diagonal = base.diagonal + (tall**2).sum(axis=1)
 
     def block(self, rows: Index, columns: Index) -> Array:
-        block = self.base.block(rows, columns)
-        block += self.tall[rows] @ self.tall[columns].T
-        return block
+        from scipy.linalg.blas import dgemm
+
+        block = self.base.square(rows) if rows is columns else self.base.block(rows, columns)
+        left, right = self.tall[rows], self.tall[columns]
+        return dgemm(1.0, right, left, 1.0, block.T, trans_b=True, overwrite_c=True).T  # in place
 
     def product(
         self, index: Index, weights: Array, rows: Index | None = None, slack: float = 0

@@ -13,7 +13,7 @@ import numpy as np
 from ..conventions.inputs import Array, Index, Points, as_array, is_sparse
 from ..runtime.threads import share
 
-FAR = 1e4  # past this |u|^2, in widths, |u|^2 + |v|^2 - 2u'v has lost too many digits
+FAR = 5e3  # past this |u|^2, in widths, |u|^2 + |v|^2 - 2u'v has lost too many digits
 
 
 def dense(points: Points) -> Array:
@@ -23,7 +23,9 @@ def dense(points: Points) -> Array:
 def squared_norms(points: Points, weights: Any = 1.0) -> Array:
     if is_sparse(points):
         return points.multiply(points) @ np.broadcast_to(weights, points.shape[1])
-    return np.einsum("ij,ij->i", points, points * weights)
+    if np.size(weights) == 1:
+        return weights * np.einsum("ij,ij->i", points, points)
+    return np.einsum("ij,ij,j->i", points, points, weights)
 
 
 @dataclass
@@ -122,103 +124,98 @@ class Differences(Measure):
 
 @dataclass
 class Embedded:
-    """Rows `rows` of `points`, with the features that stand for them in a `Distance`."""
+    """Rows `rows` of `points`, with the features and the |u|^2 that stand for them."""
 
     features: Any
+    norms: Array
     points: Points
     rows: Index
 
     def __getitem__(self, index: Any) -> "Embedded":
-        return Embedded(self.features[index], self.points, self.rows[index])
+        return Embedded(self.features[index], self.norms[index], self.points, self.rows[index])
 
     def astype(self, dtype: Any) -> "Embedded":
-        return Embedded(self.features.astype(dtype), self.points, self.rows)
+        return replace(self, features=self.features.astype(dtype))
 
 
 @dataclass
 class Distance(Measure):
-    """-sum_l weights_l (u_l - v_l)^2, by the slides' identity.
+    """-sum_l weights_l (u_l - v_l)^2, by the slides' identity |u - v|^2 = |u|^2 + |v|^2 - 2u'v.
 
-    On points that are centred and scaled it equals u'v - |u|^2/2 - |v|^2/2, which is the dot
-    product of (u, -|u|^2/2, 1) and (v, 1, -|v|^2/2): one matrix product for a whole tile.
+    One matrix product then serves a whole tile, but its rounding grows with |v|^2.
     """
 
     weights: Any
-    centre: Any = 0.0
 
     def about(self, points: Points) -> Measure:
+        """Centre the points, unless that would fill them in, or copy many features for nothing."""
         if is_sparse(points):
-            return SparseDistance(self.weights, tuned=self.tuned)
+            return self
         sample = points[:: len(points) // 128 + 1]
-        return replace(self, centre=sample.sum(axis=0) / max(len(sample), 1))
+        if points.shape[1] > 200 and squared_norms(sample, self.weights).max(initial=0) < 50:
+            return self
+        return CentredDistance(
+            self.weights, sample.sum(axis=0) / max(len(sample), 1), tuned=self.tuned
+        )
 
     def direct(self) -> Measure:
         return Differences(self.weights, 2, tuned=self.tuned)
 
     def embed(self, points: Points) -> Embedded:
-        count, dimension = points.shape
-        features, scale = np.empty((count, dimension + 2)), np.sqrt(2 * self.weights)
-        step = 1 + 2**16 // (dimension + 2)
-
-        def fill(start: int) -> None:
-            u = dense(points[start : start + step]) - self.centre
-            u *= scale
-            rows = features[start : start + step]
-            rows[:, :-2], rows[:, -2], rows[:, -1] = u, -0.5 * np.einsum("ij,ij->i", u, u), 1
-
-        share(fill, range(0, count, step))
-        return Embedded(features, points, np.arange(count))
-
-    def norms(self, side: Embedded) -> Array:
-        """|u|^2, which multiplies the rounding error of the identity."""
-        return -2 * side.features[:, -2]
+        norms = squared_norms(points, self.weights)
+        return Embedded(points, norms, points, np.arange(len(norms)))
 
     def partner(self, side: Embedded) -> Any:
-        far = np.flatnonzero(~(self.norms(side) < FAR))
-        return self._columns(side.features), far, side.points[side.rows[far]] if len(far) else None
+        far = np.flatnonzero(~(side.norms < FAR))
+        return self._operand(side), far, side.points[side.rows[far]] if len(far) else None
 
     def __call__(self, side: Embedded, partner: Any) -> Array:
-        columns, far, far_points = partner
-        tile = dense(side.features @ columns)
+        operand, far, far_points = partner
+        tile = self._identity(side, operand)
         if len(far):
             tile[:, far] = self.direct()(side.points[side.rows], far_points)
         return tile
 
-    def _columns(self, features: Any) -> Any:
-        swapped = features.copy()
-        swapped[:, -2], swapped[:, -1] = 1, features[:, -2]
-        return swapped.T
+    def _operand(self, side: Embedded) -> Any:
+        return Dot(2 * self.weights).partner(side.features), side.norms
+
+    def _identity(self, side: Embedded, operand: Any) -> Array:
+        tile = dense(side.features @ operand[0])
+        tile -= operand[1]
+        tile -= side.norms[:, None]
+        return tile
 
     def diagonal(self, points: Points) -> Array:
         return np.zeros(points.shape[0])
 
 
 @dataclass
-class SparseDistance(Distance):
-    """Centring would fill sparse points in, and so would the two extra features."""
+class CentredDistance(Distance):
+    """On centred and scaled points, the whole identity is (u, |u|^2, 1)'(2v, -1, -|v|^2)."""
+
+    centre: Array
 
     def embed(self, points: Points) -> Embedded:
-        from scipy.sparse import csr_array
+        count, dimension = points.shape
+        features, scale = np.empty((count, dimension + 2)), np.sqrt(self.weights)
 
-        features = csr_array(csr_array(points) * np.sqrt(2 * self.weights))
-        return Embedded(features, points, np.arange(points.shape[0]))
+        def fill(start: int) -> None:
+            u = dense(points[start : start + step]) - self.centre
+            u *= scale
+            rows = features[start : start + step]
+            rows[:, :-2], rows[:, -2], rows[:, -1] = u, np.einsum("ij,ij->i", u, u), 1
 
-    def norms(self, side: Embedded) -> Array:
-        return squared_norms(side.features)
+        step = 1 + 2**17 // (dimension + 2)
+        share(fill, range(0, count, step), 3 * features.size)
+        return Embedded(features, features[:, -2].copy(), points, np.arange(count))
 
-    def partner(self, side: Embedded) -> Any:
-        return super().partner(side), self.norms(side)
+    def _operand(self, side: Embedded) -> Any:
+        operand = 2 * side.features
+        operand[:, -2], operand[:, -1] = -1, -side.norms
+        return operand.T
 
-    def __call__(self, side: Embedded, partner: Any) -> Array:
-        inner, norms = partner
-        tile = super().__call__(side, inner)
-        near = norms < FAR
-        tile -= np.where(near, 0.5 * norms, 0)
-        np.subtract(tile, 0.5 * self.norms(side)[:, None], out=tile, where=near.all() or near)
-        return tile
-
-    def _columns(self, features: Any) -> Any:
-        return features.T.tocsr()
+    def _identity(self, side: Embedded, operand: Any) -> Array:
+        return side.features @ operand
 
 
 @dataclass

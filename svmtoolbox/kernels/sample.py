@@ -17,15 +17,15 @@ from ..conventions.inputs import (
     is_omitted,
     is_sparse,
 )
-from ..runtime.threads import cores
+from ..runtime.threads import cores, share
 from . import cache
 from .gram import Computed, Gram, Stored
 from .measures import Distance, Dot
 from .table import Kernel, is_numerical, make_kernel
 from .tiles import SMALL, kernel_matrix
 
-WHOLE = 500  # up to this many points, the whole matrix costs less than choosing among its rows
-WIDE = 32  # from this many features on, reading a value back is faster than computing it
+WHOLE = 1500  # up to this many points, the whole matrix costs less than choosing among its rows
+WIDE = 80  # from this many features on, reading a value back is faster than computing it
 
 
 def given_matrix(option: Any) -> Array:
@@ -36,7 +36,12 @@ def given_matrix(option: Any) -> Array:
 def asymmetry(name: str, matrix: Array) -> float:
     """Measure asymmetry, and refuse NaN and inf, with two products and no copy."""
     probe = np.cos(np.arange(len(matrix)) ** 2.0)
-    right, left = matrix @ probe, probe @ matrix
+    right, left = products = np.empty((2, len(matrix)))
+    share(
+        lambda i: np.matmul(matrix.T if i else matrix, probe, out=products[i]),
+        (0, 1),
+        matrix.size / 2,
+    )
     gap = np.abs(right - left).max(initial=0)
     if not gap < np.inf:
         check_finite(name, matrix)
@@ -82,6 +87,7 @@ class Sample:
         assert self.kernel
         return kernel_matrix(self.kernel, self.points, self.points)
 
+    @cores()
     def gram(self, solver: str = "auto", *, shared: bool = False, classes: Any = None) -> Gram:
         """Choose the operator. `shared` is for many machines, `classes` for one against one."""
         if self.matrix is not None:
@@ -90,7 +96,7 @@ class Sample:
         size, points = len(self), self.points
         kernel = self.kernel.tuned() if size > SMALL or solver == "smo" else self.kernel
         computed = Computed.on(kernel, points)
-        if size <= WHOLE:
+        if size <= (2 * WHOLE if points.shape[1] >= WIDE and not kernel.linear else WHOLE):
             return Stored(computed.matrix(), kernel.definite, computed)
         cheap = isinstance(kernel.measure, Distance | Dot) and not is_sparse(points)
         cheap = cheap and points.shape[1] < WIDE and not shared

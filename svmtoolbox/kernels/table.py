@@ -27,6 +27,7 @@ class Kernel:
     shape: Callable[[Array], Array] = unchanged
     definite: bool | None = True  # positive semidefinite on any points; None if unknown
     name: str = ""
+    cost: float = 2.0  # nanoseconds for one value, roughly
 
     @property
     def linear(self) -> bool:
@@ -38,6 +39,11 @@ class Kernel:
 
         shape = loops.exp if self.shape is exp else self.shape
         return replace(self, measure=replace(self.measure, tuned=True), shape=shape)
+
+    def tile(self, side: Any, partner: Any, *, check: bool = True) -> Array:
+        values = self.shape(self.measure(side, partner))
+        bounded = self.definite and isinstance(self.measure, Distance | Differences)
+        return self.checked(values) if check and not bounded else values
 
     def checked(self, values: Array) -> Array:
         if not np.isfinite(values).all():
@@ -173,6 +179,7 @@ def numerical(option: Any, dimension: int) -> Kernel:
     )
 
 
+COSTS = {Differences: 0.2, Function: 10.0}  # for each feature, where no matrix product serves
 Builder = Callable[[Any, int], Kernel]
 
 KERNELS: dict[str, Builder] = {
@@ -210,7 +217,7 @@ def make_kernel(kernel: Any, option: Any, dimension: int) -> Kernel:
     if callable(kernel):
         name = getattr(kernel, "__name__", type(kernel).__name__)
         definite = getattr(kernel, "definite", None)  # product_kernel knows
-        return Kernel(Function(kernel, takes_sparse=True), definite=definite, name=name)
+        return Kernel(Function(kernel, takes_sparse=True), unchanged, definite, name, cost=0)
     name = as_text("kernel", default(kernel, "gaussian"))
     if "wav" in name or "frame" in name:
         raise ValueError(
@@ -218,5 +225,5 @@ def make_kernel(kernel: Any, option: Any, dimension: int) -> Kernel:
             "pass a function k(X, Z), or a matrix with 'numerical'"
         )
     built = look_up("kernel", name, KERNELS)(default(option, 1), dimension)
-    built.name = name
+    built.name, built.cost = name, 1.7 + dimension * COSTS.get(type(built.measure), 0.04)
     return built

@@ -1,5 +1,6 @@
 """Kernel matrices and their products, in tiles that fit the processor's cache, on all cores."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -13,15 +14,20 @@ from .table import Kernel
 
 EPS = float(np.finfo(float).eps)
 SMALL = 250  # up to this many points, a job is over before numba has loaded
-TILE = 60_000  # values; not a power of two, whose strides collide in the cache
+TILE = 200_000  # values: few enough for the cache, enough to hide the hand-overs of the GIL
 
 
 def cut(size: int, most: int) -> list[slice]:
     """Cover range(size) with nearly equal slices of about `most` items, at most."""
-    step = -(-size // -(-size // most)) if size else 1
+    step = math.ceil(size / math.ceil(size / most)) if size else 1
     step += -step % 8
-    step += 8 * (step % 128 == 0)
+    step += 8 * (step % 128 == 0)  # such strides collide in the cache
     return [slice(start, min(start + step, size)) for start in range(0, size, step)]
+
+
+def halves(size: int, most: int) -> list[slice]:
+    """`cut` into an even number of slices, which keeps two cores busy to the end."""
+    return cut(size, math.ceil(size / (2 * math.ceil(size / (2 * most))))) if size else []
 
 
 class Columns:
@@ -30,17 +36,19 @@ class Columns:
     def __init__(self, kernel: Kernel, side: Any, count: int) -> None:
         self.kernel, self.count = kernel, count
         # A sparse product has a high fixed cost, which only large tiles repay.
-        self.values = TILE * (16 if is_sparse(getattr(side, "features", side)) else 1)
+        self.values = TILE * (6 if is_sparse(getattr(side, "features", side)) else 1)
         self.parts = [
-            (part, kernel.measure.partner(side[part])) for part in cut(count, self.values // 120)
+            (part, kernel.measure.partner(side[part])) for part in cut(count, self.values // 300)
         ]
 
     def _each(self, count: int, work: Callable[[slice], None]) -> None:
         width = self.parts[0][0].stop if self.parts else 1
-        share(work, cut(count, min(self.values // width, 4000)))
-
-    def _tile(self, side: Any, partner: Any) -> Array:
-        return self.kernel.shape(self.kernel.measure(side, partner))
+        split = halves if count * self.count > TILE // 4 else cut
+        share(
+            work,
+            split(count, min(self.values // width, 4000)),
+            count * self.count * self.kernel.cost,
+        )
 
     def fill(self, rows: Callable[[slice], Any], count: int, store: Callable[..., None]) -> None:
         """Call ``store((band, part), tile)`` for each tile. ``rows(band)`` embeds a band."""
@@ -48,14 +56,9 @@ class Columns:
         def work(band: slice) -> None:
             side = rows(band)
             for part, partner in self.parts:
-                tile = self._tile(side, partner)
-                store((band, part), tile if self.bounded else self.kernel.checked(tile))
+                store((band, part), self.kernel.tile(side, partner))
 
         self._each(count, work)
-
-    @property
-    def bounded(self) -> bool:
-        return isinstance(self.kernel.measure, Distance) and self.kernel.definite is True
 
     def matrix(self, rows: Callable[[slice], Any], count: int) -> Array:
         values = np.empty((count, self.count))
@@ -70,7 +73,7 @@ class Columns:
         def work(band: slice) -> None:
             side = rows(band)
             for partner, used, part in parts:
-                total[band, used] += self._tile(side, partner) @ part
+                total[band, used] += self.kernel.tile(side, partner, check=False) @ part
 
         self._each(count, work)
         return self.kernel.checked(total)
@@ -93,7 +96,7 @@ def _columns(kernel: Kernel, count: int, z: Points, largest_weight: float) -> Co
     few = count <= 4 and not is_sparse(z)
     measure = kernel.measure.direct() if few else kernel.measure.about(z)
     side = measure.embed(z)
-    if isinstance(measure, Distance) and loses_digits(measure.norms(side), largest_weight, 1e-7):
+    if isinstance(measure, Distance) and loses_digits(side.norms, largest_weight, 1e-7):
         measure, side = measure.direct(), z
     return Columns(replace(kernel, measure=measure), side, z.shape[0])
 

@@ -31,7 +31,7 @@ def centred(sample: Sample) -> tuple[Array, float]:
     def centre(band: slice) -> None:
         matrix[band] -= means[band, None] + means
 
-    share(centre, cut(len(matrix), 1 + 2**16 // len(matrix)))
+    share(centre, cut(len(matrix), 1 + 2**17 // len(matrix)), matrix.size)
     return matrix, largest
 
 

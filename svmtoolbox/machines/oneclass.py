@@ -90,7 +90,7 @@ def svmoneclass(
     pos = np.flatnonzero(solution.a)
     named = {"xsup": sample.rows(pos), "alpha": solution.a[pos], "pos": pos}
     named |= {"rho": float(solution.multipliers[0])}
-    named |= {"Ksup": gram.block(pos, pos)} if with_block else {}
+    named |= {"Ksup": gram.square(pos)} if with_block else {}
     return named | {"info": run.report(sample.name, [solution])}
 
 

@@ -10,6 +10,7 @@ from ..conventions.outputs import Named, as_bias, oriented, outputs
 from ..conventions.training import as_basis, as_costs, as_start
 from ..kernels.gram import Coded, Gram
 from ..kernels.sample import as_sample
+from ..runtime.threads import cores
 from ..solvers.choice import solve
 from ..solvers.problem import Problem, Solution
 from .fitting import FitInfo, Run, as_fraction, as_ridge, basis_or_ones, signed_box
@@ -81,6 +82,7 @@ class Targets:
 
 
 @outputs("xsup ysup w b pos alpha obj")
+@cores()
 def svmreg(
     x: Any,
     y: Any,
@@ -153,6 +155,7 @@ def svmreg(
 
 
 @outputs("xsup ysup w b alpha pos")
+@cores()
 def svmregL2(
     x: Any,
     y: Any,
@@ -203,6 +206,7 @@ def svmregL2(
 
 
 @outputs("xsup ysup w b alpha epsilon")
+@cores()
 def svmnureg(
     x: Any,
     y: Any,
@@ -264,6 +268,7 @@ def svmnureg(
 
 
 @outputs("xsup w w0")
+@cores()
 def svmsparse(
     Xapp: Any,
     yi: Any,

@@ -55,6 +55,16 @@ def _blas_libraries() -> list[Any]:
     return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
+@functools.cache
+def _keep_freed_pages() -> None:
+    """Free one large block, never touched.
+
+    Until glibc has seen that, it hands every tile's memory back to the system, and fresh pages
+    cost more than the kernel values that fill them.
+    """
+    bytes(30 * 2**20)
+
+
 class _Team(threading.local):
     size = 0  # outside `cores`
     helpers: ThreadPoolExecutor | None = None
@@ -76,6 +86,7 @@ def cores(size: int | None = None) -> Iterator[int]:
         yield outer
         return
     _limit.hold()
+    _keep_freed_pages()
     try:
         _team.size = size or max(_limit.found, default=os.cpu_count() or 1)
         with np.errstate(all="ignore"):
@@ -88,8 +99,12 @@ def cores(size: int | None = None) -> Iterator[int]:
             helpers.shutdown()
 
 
-def share(work: Callable[[Any], None], items: Sequence[Any]) -> None:
-    """Call `work` on each item, in any order, on the threads that `cores` allows."""
+def share(work: Callable[[Any], Any], items: Sequence[Any], nanoseconds: float) -> None:
+    """Call `work` on each item, in any order, on the threads that `cores` allows.
+
+    `nanoseconds` is a guess at the whole job. Waking a thread takes a tenth of a millisecond,
+    and starting one nearly a whole one.
+    """
     queue = list(reversed(items))
 
     def drain() -> None:
@@ -104,7 +119,7 @@ def share(work: Callable[[Any], None], items: Sequence[Any]) -> None:
             queue.clear()  # an error or an interrupt stops the other threads too
 
     count = min(_team.size, len(items)) - 1
-    if count < 1:
+    if count < 1 or nanoseconds < (1.5e5 if _team.helpers else 2e6):
         drain()
         return
     if not _team.helpers:

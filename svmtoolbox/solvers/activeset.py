@@ -8,8 +8,6 @@ from ..kernels.tiles import EPS
 from .problem import NoMinimum
 from .state import State
 
-MOST_VARIABLES = 20_000
-
 
 def active_set(state: State, tol: float, rounds: int | None = None) -> bool:
     """Minimise over the free variables, free the worst violators, and repeat.
@@ -45,15 +43,14 @@ def _entering(state: State, violations: Array, free: int, stalls: int) -> Index:
     return np.concatenate([violators[kinds == kind][:each] for kind in np.unique(kinds)])
 
 
-def minimise_face(state: State, free: Index, tol: float, steps: float = np.inf) -> Index:
+def minimise_face(state: State, free: Index, tol: float) -> Index:
     """Take Newton steps on `free`, holding each variable that meets a bound; return the rest."""
     if not len(free):
         return free
     face = Face(state, free)
     tol = max(tol / 4, state.noise())
-    while steps > 0 and face.step(tol):
+    while face.step(tol):
         state.log.iterations += 1
-        steps -= 1
     state.move(free, face.a)
     state.multipliers += face.multipliers()
     return free[np.append(face.basic, face.others)]

@@ -45,11 +45,13 @@ def solve(
     if first == "auto":
         small = start is None and (points or size) <= SMALL and size <= 4 * SMALL
         first = "cvxopt" if small else "smo" if start is not None else "auto"
-    with progress(settings.verbose, "KKT violation, towards tol", 100) as advance:
+    with progress(settings.verbose, "towards the optimum", 100) as advance:
 
-        def report(violation: float) -> None:
-            if violation < 1 and settings.tol < 1:
-                advance(100 * np.log(max(violation, settings.tol)) / np.log(settings.tol))
+        def report(count: int, gap: float, scale: float, violations: Array) -> None:
+            """Half of the way is to settle the violators, and half to close the gap."""
+            if settings.verbose and count == size and gap > 0 and scale > 0:
+                closed = np.log(gap / scale) / np.log(min(settings.tol, 0.5))
+                advance(50 * np.mean(violations <= 0) + 49 * np.clip(closed, 0, 1))
 
         solution = Attempt(problem, settings.tol, report).run(first, start)
         advance(100)
@@ -59,7 +61,7 @@ def solve(
 class Attempt:
     """One problem, put to one solver after another until the certificate accepts an answer."""
 
-    def __init__(self, problem: Problem, tol: float, report: Callable[[float], None]) -> None:
+    def __init__(self, problem: Problem, tol: float, report: Callable[..., None]) -> None:
         self.problem, self.tol = problem, tol
         self.equalities = Equalities.of(problem.equalities, problem.rhs, problem.groups)
         self.log = Log(lambda nu: abs(problem.scale(self.equalities.back @ nu)), report)
@@ -130,16 +132,15 @@ class Attempt:
                 self.best = verdict
             if retry == 3 or verdict.rounding > 100 * MOST_ROUNDING:
                 break
-            self.apply("smo" if name in ("auto", "smo") else "activeset", state, again=True)
+            self.apply("smo" if name in ("auto", "smo") else "activeset", state)
         return None
 
-    def apply(self, name: str, state: State, again: bool = False) -> str:
+    def apply(self, name: str, state: State) -> str:
         """Move `state` with one solver, and return the name to report."""
         from .activeset import active_set
 
         tol = 0.9 * self.tol
         if name in ("auto", "smo"):
-            from .decomposition import decompose
             from .screening import screen
 
             def exact(rows: Index) -> Array:
@@ -147,16 +148,12 @@ class Attempt:
                 product = p.gram.product(support, state.a[support], rows)
                 return product + p.ridge[rows] * state.a[rows] + p.linear[rows]
 
-            if not state.pairwise:
-                return "smo+cvxopt" if screen(state, tol, exact, name == "auto") else "smo"
-            decompose(state, tol, None if again else exact)
-            if len(state) <= 2 * SMALL:
-                active_set(state, tol * 1e-3, rounds=3)
-            return "smo"
+            return "smo+cvxopt" if screen(state, tol, exact, name == "auto") else "smo"
         if name == "cvxopt":
             from .interior import interior_point
 
-            if not interior_point(state, 1e-4 if len(state) <= 2 * SMALL else 1e-8):
+            # Where a Newton step is cheap, the finish beats further iterations.
+            if not interior_point(state, 1e-3 if len(state) <= 2 * SMALL else 1e-8, distance=0.3):
                 name = "cvxopt+activeset"
         elif name == "simplex":
             from .simplex import simplex

@@ -1,110 +1,85 @@
 """Large problems, solved a working set at a time, without ever holding n by n."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..conventions.inputs import Array, Index
+from ..kernels.gram import Stored
 from . import loops
 from .smo import solve_block
 from .state import State
-import os
 
-P = lambda k, v: type(v)(os.environ.get(k, v))
-BLOCK = P("BLOCK", 500)  # a problem this small is its own working set
-ENTERING = P("ENT", 128)
-FREE = P("FREE", 1000)
-MOST_FREE = 6000
-INNER = P("INNER", 0.1)
-SHRINK = P("SHRINK", 0.25)
-BAND = P("BAND", 0.5)
-DEEP = P("DEEP", 0.01)
-TRACE = P("TRACE", 0)
+TINY = 400  # variables, among which choosing costs more than it saves
+IN_PLACE = 1500  # variables of a stored matrix, up to which SMO sweeps them all
+MOST_HELD = 7000  # variables in one block, which then takes 400 MB
 
 
-def decompose(
-    state: State,
-    tol: float,
-    exact: Callable[[Index], Array] | None = None,
-    floor: float = 0.0,
-    depth: int = 0,
-) -> None:
-    violations = np.empty(len(state))
-    best, waited, most_free = np.inf, 0, FREE
-    while True:
-        gap = loops.survey(
-            state.a,
-            state.gradient,
-            state.lower,
-            state.upper,
-            state.groups,
-            state.multipliers,
-            violations,
-        )
+def decompose(state: State, tol: float, slack: float = 0, floor: float = 0) -> None:
+    """Bring the gap down to `tol` in the problem's scale, or to `floor`, unless progress stops.
+
+    The equalities must be sums. With a `slack`, each update of the gradient may be wrong by that
+    fraction of the gap, and the call returns as soon as little is left to decide.
+    """
+    size, best, waited = len(state), np.inf, 0
+    held = isinstance(state.gram, Stored) and (
+        state.count < 2 or (np.diff(state.groups) >= 0).all()
+    )
+    while waited < 200 + size // 50:
+        gap, violations = survey(state)
         scale = state.scale()
         target = max(tol * scale, floor, 2 * state.noise())
-        if not depth:
-            state.log.report(gap / scale if scale else np.inf)
-        if TRACE:
-            print(
-                "  " * depth,
-                len(state),
-                f"gap {gap:.1e} free {len(state.free())} sv {np.count_nonzero(state.a)} viol {np.count_nonzero(violations > 0)} it {state.log.iterations}",
-            )
+        state.log.report(size, gap, scale, violations)
         if not gap > target:
             return
         best, waited = (gap, 0) if gap < best / 2 else (best, waited + 1)
-        if waited > 200 + len(state) // 50:
-            return
-        if waited % 16 == 15:
-            most_free = min(2 * most_free, MOST_FREE)
-        if len(state) <= BLOCK and (state.count < 2 or (np.diff(state.groups) >= 0).all()):
-            block = (
-                state
-                if hasattr(state.gram, "values")
-                else state.part(np.arange(len(state)), dense=True)
-            )
-            solve_block(block, max(target, gap * 1e-9) if scale else gap * 1e-3)
-            state.a, state.gradient = block.a, block.gradient
-            if waited > 3:
+        free, near = len(state.free()), np.count_nonzero(violations > -gap / 2)
+        entering = int(max(size**0.5, free / 8, 50))
+
+        if held and (size <= TINY or (3 * near > size and (size <= IN_PLACE or 3 * free > size))):
+            deep = size <= TINY or 2 * free > size  # shrinking would gain nothing
+            if not solve_block(state, max(target, gap * (1e-12 if deep and scale else 0.01)), deep):
                 return
             continue
-        slack = 1e-3 * min(gap, scale or gap) if exact or depth and state.log.rough else 0
-        undecided = violations > -BAND * gap
-        count = np.count_nonzero(undecided)
-        if count < SHRINK * len(state) or (exact and gap < 0.03 * scale):
-            # Shrink
-            keep = min(len(state) - 1, max(count + count // 2, BLOCK // 2))
-            index = np.sort(np.argpartition(-violations, keep)[:keep])
-            part = state.part(index, dense=False)
-            goal = max(target, DEEP * gap)
-            if exact and goal < 1e-3 * scale:
-                part.gradient = exact(index)
-                state.log.rough = False
-                decompose(part, tol, None, floor, depth + 1)
-                state.absorb(index, part, slack)
-                exact = None
-                continue
-            state.log.rough = bool(slack)
-            decompose(part, tol, None, goal, depth + 1)
-            state.absorb(index, part, slack)
-            continue
-        index = working_set(state, violations, most_free)
-        part = state.part(index, dense=True)
-        solve_block(part, max(target, INNER * gap))
-        state.absorb(index, part, slack)
+        decided = near - free <= 4 * entering
+        if slack and not floor and decided and gap < 0.3 * scale:
+            return
+        if (decided or 4 * near < size) and not (near > 0.8 * size and near > MOST_HELD):
+            # Shrink: leave out the variables that rest firmly on a bound.
+            index = undecided(state, violations, near)
+            part = state.part(index, dense=decided and len(index) <= MOST_HELD)
+            decompose(part, tol, slack, max(target, gap / 100))
+        else:
+            # While many variables have yet to enter, it is too early to settle all the free ones.
+            early = np.count_nonzero(violations > 0) > 1.3 * free
+            quotas = [entering, entering, min(free + 1, 600 if early else MOST_HELD // 3)]
+            index = _working_set(state, violations, quotas)
+            part = state.part(index, dense=True)
+            solve_block(part, max(target, gap / 10), False)
+        state.absorb(index, part, slack * min(gap, scale or gap))
 
 
-def working_set(state: State, violations: Array, most_free: int) -> Index:
-    at_lower, at_upper = state.a == state.lower, state.a == state.upper
-    free = ~(at_lower | at_upper)
-    chosen = []
-    for group in range(max(state.count, 1)):
-        members = state.groups == group
-        for side, most in ((free, most_free), (at_lower, ENTERING), (at_upper, ENTERING)):
-            index = np.flatnonzero(side & members)
-            if len(index) > most:
-                index = index[np.argpartition(violations[index], -most)[-most:]]
-            chosen.append(index)
-    index = np.unique(np.concatenate(chosen))
-    return index[np.argsort(state.groups[index], kind="stable")]
+def survey(state: State) -> tuple[float, Array]:
+    """Return the gap, which is zero at the optimum, and each variable's violation."""
+    if not state.pairwise:
+        violations = state.violations()
+        return violations.max(), violations
+    s, violations = state, np.empty(len(state))
+    return loops.survey(
+        s.a, s.gradient, s.lower, s.upper, s.groups, s.multipliers, violations
+    ), violations
+
+
+def undecided(state: State, violations: Array, near: int) -> Index:
+    """The free variables, and the `near` ones that are closest to moving, with some to spare."""
+    free = state.free()
+    violations[free] = np.inf
+    keep = min(len(state), max(near, len(free)) + max(50, (near - len(free)) // 2))
+    return _by_group(state, np.sort(np.argpartition(-violations, keep - 1)[:keep]))
+
+
+def _working_set(s: State, violations: Array, quotas: list[int]) -> Index:
+    every_group = np.array(quotas * max(s.count, 1), np.intp)
+    return _by_group(s, loops.working_set(s.a, s.lower, s.upper, s.groups, violations, every_group))
+
+
+def _by_group(state: State, index: Index) -> Index:
+    return index[np.argsort(state.groups[index], kind="stable")] if state.count > 1 else index

@@ -12,50 +12,52 @@ from .feasible import corrected
 from .problem import Equalities
 from .state import State
 
-MOST_VARIABLES = 20_000
 
-
-def interior_point(state: State, accuracy: float) -> bool:
+def interior_point(state: State, accuracy: float, distance: float) -> bool:
     """Move `state` to cvxopt's answer, with its bounds made exact; return whether there is one.
 
-    An interior point has no exact zeros, so the active-set method must finish it.
+    `distance` says how far the optimum may be, from 0 to 1. An interior point has no exact
+    zeros, so the active-set method must finish the answer.
     """
     index = np.flatnonzero(state.lower < state.upper)
     if not len(index):
         return True
     a, lower, upper = state.a[index], state.lower[index], state.upper[index]
-    hessian, basis = state.hessian(index), state.basis[index]
-    linear = state.gradient[index] + basis @ state.multipliers - hessian @ a
+    hessian, slope = state.hessian(index), state.slope()[index]
 
-    # cvxopt's tolerances are absolute: in these units, variables and slopes are about 1.
-    slopes = max(np.abs(linear).mean(), np.abs(hessian @ a).mean()) or 1.0
-    natural = slopes / np.abs(hessian.diagonal()).mean()
-    units = np.minimum(upper - lower, natural * 1e3)
-    units[np.isinf(units)] = 1.0
-    worth = slopes * units.mean()
+    # cvxopt's tolerances are absolute. So it solves for the step x from a, in units in which
+    # the variables and their slopes are about 1.
+    scale = state.scale() or np.abs(slope).mean() or 1.0
+    natural = scale / (np.abs(hessian.diagonal()).mean() or 1.0)
+    units = np.minimum(upper - lower, max(1e3 * natural, np.abs(a).max()))
+    worth = scale * units.mean()
     hessian *= units[:, None] / worth
     hessian *= units
-    columns = basis * (units / units.mean())[:, None]
-    independent = Equalities.of(columns, np.zeros(basis.shape[1]))
-    equalities = independent.basis
+    linear, columns = slope * units / worth, state.basis[index] * (units / units.mean())[:, None]
+    independent = Equalities.of(columns, np.zeros(columns.shape[1]))
+    equalities, size = independent.basis, len(index)
 
     # The box, as signs * x[rows] <= limits. A bound too far to matter is left to the finish.
-    limits = np.append(-lower / units, upper / units)
+    limits = np.append((a - lower) / units, (upper - a) / units)
     kept = np.flatnonzero(limits < 1e13)
-    rows, signs, limits = kept % len(index), np.where(kept < len(index), -1.0, 1.0), limits[kept]
+    rows, signs, limits = kept % size, np.where(kept < size, -1.0, 1.0), limits[kept]
     arguments = [
         cvxopt.matrix(hessian.T),
-        cvxopt.matrix(linear * units / worth),
-        cvxopt.spmatrix(signs, range(len(rows)), rows.tolist(), (len(rows), len(index))),
+        cvxopt.matrix(linear),
+        cvxopt.spmatrix(signs, range(len(rows)), rows.tolist(), (len(rows), size)),
         cvxopt.matrix(limits),
-        cvxopt.matrix(equalities.T, (equalities.shape[1], len(index)), "d"),
-        cvxopt.matrix((a / units) @ equalities, (equalities.shape[1], 1), "d"),
+        cvxopt.matrix(equalities.T, (equalities.shape[1], size), "d"),
+        cvxopt.matrix(0.0, (equalities.shape[1], 1)),
     ]
+    # Start from a, with slacks and multipliers that are lifted until no product is too small.
+    force = np.maximum(-signs * linear[rows], 0)
+    lift = 2 * distance**2 / (np.hypot(limits - force, 2 * distance) + limits + force)
+    start = {"s": cvxopt.matrix(limits + lift), "z": cvxopt.matrix(force + lift)}
     options = {"show_progress": False, "maxiters": 60, "abstol": 1e-12, "refinement": 0}
     options |= {"reltol": accuracy, "feastol": accuracy}
     kktsolver = _newton_system(hessian, equalities, rows, signs)
     try:
-        answer = cvxopt.solvers.qp(*arguments, kktsolver=kktsolver, options=options)
+        answer = cvxopt.solvers.qp(*arguments, kktsolver=kktsolver, initvals=start, options=options)
     except (ValueError, ArithmeticError):  # not convex, or singular from the start
         return False
     state.log.iterations += answer["iterations"]
@@ -64,19 +66,18 @@ def interior_point(state: State, accuracy: float) -> bool:
         return False
 
     # A bound is active where its multiplier outweighs its slack, each against its typical size.
-    values = np.clip(x * units, lower, upper)
-    typical = min(1.0, np.abs(x).max()) / 3
-    active = kept[slack < typical * force]
-    values[active % len(index)] = np.append(lower, upper)[active]
-    target, guess = state.a @ state.basis, state.a.copy()
-    guess[index] = values
-    if not corrected(state, guess, target):
-        guess[index] = np.clip(x * units, lower, upper)
-        if not corrected(state, guess, target):
-            return False
-    state.move(index, guess[index])
-    state.multipliers += slopes * (independent.back @ y)
-    return True
+    inside = np.clip(a + x * units, lower, upper)
+    active = kept[slack < force * min(1.0, np.abs(inside / units).max())]
+    snapped = inside.copy()
+    snapped[active % size] = np.append(lower, upper)[active]
+    for values in (snapped, inside):
+        guess = state.a.copy()
+        guess[index] = values
+        if corrected(state, guess, state.a @ state.basis):
+            state.move(index, guess[index])
+            state.multipliers += scale * (independent.back @ y)
+            return True
+    return False
 
 
 def _newton_system(

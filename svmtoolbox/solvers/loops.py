@@ -48,14 +48,15 @@ def _partner(g: Array, down: Array, diagonal: Array, ki: Array, gi: float, kii: 
 @compiled
 def smo_steps(
     kernel: Array,
+    starts: Index,
     ridge: Array,
     lower: Array,
     upper: Array,
-    starts: Index,
     a: Array,
     g: Array,
     tol: float,
     most: int,
+    overshoot: float,
 ) -> tuple[int, float, bool]:
     """Move pairs of variables, within the groups that begin at `starts`, until no gap passes tol.
 
@@ -86,7 +87,7 @@ def smo_steps(
         rise_room, fall_room = upper[i] - a[i], a[j] - lower[j]
         step = min(rise_room, fall_room)
         if curvature * step > g[j] - g[i]:
-            step = (g[j] - g[i]) / curvature
+            step = min(step, overshoot * (g[j] - g[i]) / curvature)
         if not (0 < step < HUGE and g[j] > g[i]):  # a ray, or the end of float64
             return steps, gap, curved
         a[i] = upper[i] if step == rise_room else min(a[i] + step, upper[i])
@@ -138,3 +139,39 @@ def survey(
             )
             violations[k] = worst if groups[k] == group else violations[k]
     return gap
+
+
+@compiled
+def working_set(
+    a: Array, lower: Array, upper: Array, groups: Index, violations: Array, quotas: Index
+) -> Index:
+    """Choose up to twice its quota of each kind of variable: 3 * group + (lower, upper, free).
+
+    Half are the worst violators of as many interleaved lots. Those crowd together wherever f is
+    most wrong, so the other half are spread evenly over all violators of the kind.
+    """
+    size, kinds = len(a), len(quotas)
+    chosen, kind = np.zeros(size, np.bool_), np.empty(size, np.intp)
+    violators, credit, lots = (
+        np.zeros(kinds, np.intp),
+        np.zeros(kinds, np.intp),
+        np.zeros(kinds, np.intp),
+    )
+    for k in range(size):
+        kind[k] = 3 * groups[k] + (a[k] > lower[k]) * (1 + (a[k] < upper[k]))
+        violators[kind[k]] += violations[k] > 0
+    worst = np.full((kinds, max(quotas)), -1)
+    level = np.full(worst.shape, -HUGE)
+    for k in range(size):
+        c = kind[k]
+        lot = lots[c] = lots[c] + 1 if lots[c] + 1 < quotas[c] else 0
+        if violations[k] > level[c, lot]:
+            worst[c, lot], level[c, lot] = k, violations[k]
+        credit[c] += quotas[c] * (violations[k] > 0)
+        if credit[c] >= violators[c] and violations[k] > 0:
+            chosen[k] = True
+            credit[c] -= violators[c]
+    for k in worst.ravel():
+        if k >= 0:
+            chosen[k] = True
+    return np.flatnonzero(chosen)

@@ -7,8 +7,6 @@ from ..conventions.inputs import Array
 from .feasible import corrected
 from .state import Log, State
 
-MOST_VARIABLES = 1000
-
 
 def simplex(state: State) -> bool:
     """Move `state` to the point where Lemke's path ends; return whether it found one."""

@@ -15,10 +15,9 @@ class Log:
     """What the whole solve shares with its parts."""
 
     scale: Callable[[Array], float]  # from the multipliers of the basis
-    report: Callable[[float], None]  # takes the violation over all variables
+    report: Callable[[int, float, float, Array], None]  # size, gap, scale and violations
     iterations: int = 0
     indefinite: bool = False
-    rough: bool = False  # the gradient holds float32 rounding
 
 
 @dataclass
@@ -69,7 +68,7 @@ class State:
         return EPS * float(np.sqrt(diagonal.max() * (diagonal @ self.a**2)))
 
     def hessian(self, index: Index) -> Array:
-        block = self.gram.block(index, index)
+        block = self.gram.square(index)
         block.flat[:: len(index) + 1] += self.ridge[index]
         return block
 
@@ -77,7 +76,7 @@ class State:
         """The problem over the variables `index`, the others being held."""
         gram = self.gram
         return State(
-            Stored(gram.block(index, index), gram.definite) if dense else gram.subset(index),
+            Stored(gram.square(index), gram.definite) if dense else gram.subset(index),
             self.ridge[index],
             self.lower[index],
             self.upper[index],

@@ -1,0 +1,122 @@
+"""Solve random hard problems, and count how they end: python benchmarks/stress.py 20000.
+
+An independent check judges every answer. Where the problem is one that LIBSVM also solves, its
+objective is a second opinion, and a refusal of ours is a fault if LIBSVM reaches its tolerance.
+"""
+
+import argparse
+import signal
+import sys
+import time
+import warnings
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from sklearn.svm import SVC, SVR
+from threadpoolctl import threadpool_limits
+
+from svmtoolbox import ConvergenceError
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+import judge  # noqa: E402
+import problems  # noqa: E402
+
+PATIENCE = 10  # seconds, after which a problem counts as a hang
+REFUSALS = ("not separable", "has no solution", "unbounded", "largest nu", "cannot be normalised")
+
+
+def libsvm(case):
+    """LIBSVM's signed weights and their true KKT violation, if it handles such a problem."""
+    if case.machine not in ("class", "reg") or case.phi is not None or np.isinf(case.C):
+        return None, np.inf
+    K, size = case.matrix(), len(case.y)
+    options = {"C": case.C, "kernel": "precomputed", "max_iter": 200_000}
+    epsilon = problems.tube(case)
+    peer, y = (
+        (SVC(**options), case.y)
+        if case.machine == "class"
+        else (SVR(epsilon=epsilon, **options), case.target)
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            peer.fit(K.astype(float) + case.ridge * np.eye(size), y)
+        except ValueError:
+            return None, np.inf
+    w = judge.expand(peer.dual_coef_, peer.support_, size).clip(-case.C, case.C)
+    f = K @ w + case.ridge * w + peer.intercept_
+    if case.machine == "class":
+        return w, judge.violation(y * f - 1, np.abs(w), case.C)
+    slope, alpha = np.append(f - y, y - f) + epsilon, np.append(w, -w).clip(0)
+    return w, judge.violation(slope, alpha, case.C) / (y.std() or 1)
+
+
+def outcome(case):
+    try:
+        fit = problems.solve_and_judge(case)
+    except AssertionError:
+        return "FAULT: wrong answer"
+    except ConvergenceError:
+        return (
+            "FAULT: refused, but LIBSVM solves it"
+            if libsvm(case)[1] <= 1e-3
+            else "ConvergenceError"
+        )
+    except TimeoutError:
+        return "FAULT: hang"
+    except Exception as error:
+        if isinstance(error, ValueError) and any(text in str(error) for text in REFUSALS):
+            return "ValueError: no solution exists"
+        return f"FAULT: raw {type(error).__name__}: {error}"
+    w = libsvm(case)[0] if case.machine == "class" and case.convex else None
+    if w is None:
+        return "certified"
+    K, ours = case.matrix(), judge.expand(fit.w, fit.pos, len(w))
+    # By convexity, a violation v can cost at most v times the distance between the weights.
+    gap = judge.dual_objective(K, case.y, case.ridge, ours) - judge.dual_objective(
+        K, case.y, case.ridge, w
+    )
+    allowed = judge.allowance(K, ours) * (np.abs(w).sum() + np.abs(ours).sum()) + abs(
+        fit.w0 * w.sum()
+    )
+    return "certified, and as good as LIBSVM" if gap <= allowed else "FAULT: worse than LIBSVM"
+
+
+def time_out(*_):
+    raise TimeoutError
+
+
+def run(seed):
+    case, started = problems.draw(seed), time.perf_counter()
+    signal.signal(signal.SIGALRM, time_out)
+    signal.alarm(PATIENCE)
+    result = outcome(case)
+    signal.alarm(0)
+    return seed, result, time.perf_counter() - started, str(case)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("count", type=int)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--slow", type=float, default=10, help="list what takes more seconds")
+    parser.add_argument("--show", nargs="*", default=[], help="list these outcomes too")
+    arguments = parser.parse_args()
+    counts, slowest = Counter(), 0
+    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+        seeds = range(arguments.first, arguments.first + arguments.count)
+        for seed, result, seconds, text in pool.map(run, seeds, chunksize=10):
+            counts[result] += 1
+            slowest = max(slowest, seconds)
+            if result.startswith(("FAULT", *arguments.show)) or seconds > arguments.slow:
+                print(f"seed {seed}: {result} in {seconds:.1f} s: {text}", flush=True)
+    for result, count in counts.most_common():
+        print(f"{count:6} {result}")
+    print(f"slowest: {slowest:.1f} s, with its check")
+    return any(result.startswith("FAULT") for result in counts)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

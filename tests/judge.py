@@ -1,0 +1,75 @@
+"""An optimality check that shares no code with the package, in extended precision."""
+
+import numpy as np
+
+EPS = np.finfo(float).eps
+
+
+def kernel_matrix(x, z, kernel, option):
+    u, v = np.asarray(x, np.longdouble), np.asarray(z, np.longdouble)
+    if kernel in ("linear", "poly", "sigmoid"):
+        dot = u @ v.T
+        return {"linear": lambda: dot, "poly": lambda: (dot + 1) ** int(option)}.get(
+            kernel, lambda: np.tanh(option * dot)
+        )()
+    power = 1 if kernel == "laplace" else 2
+    rho = sum(np.abs(a[:, None] - b) ** power for a, b in zip(u.T, v.T))
+    return {
+        "gaussian": lambda: np.exp(-rho / (2 * option**2)),
+        "laplace": lambda: np.exp(-rho / option),
+        "cauchy": lambda: 1 / (1 + rho / option),
+        "epanechnikov": lambda: np.maximum(0, 1 - rho / option),
+    }[kernel]()
+
+
+def allowance(K, w, scale=1.0, others=0.0):
+    """The promised violation: 1e-6 of the scale, or a small multiple of rounding."""
+    rounding = EPS * float((np.abs(K) @ np.abs(w) + others).max(initial=0))
+    assert rounding <= 1.01e-3 * scale
+    return 1e-6 * scale + 16 * rounding
+
+
+def violation(slope, alpha, upper):
+    """How far slope is from >= 0 at 0, <= 0 at the upper bound, and 0 between."""
+    assert (alpha >= 0).all() and (alpha <= upper).all()
+    return float(max((-slope)[alpha < upper].max(initial=0), slope[alpha > 0].max(initial=0)))
+
+
+def assert_balanced(w, phi, rhs=0.0):
+    terms = np.abs(w) @ np.abs(phi) + 1e-6 * np.abs(w).max(initial=0) * np.abs(phi).max(axis=0)
+    assert (np.abs(w @ phi - rhs) <= 1e-6 * terms).all()
+
+
+def expand(values, pos, size):
+    full = np.zeros(size)
+    full[pos] = np.ravel(values)
+    return full
+
+
+def _outputs(K, w, b, phi):
+    phi, b = np.ones((len(w), 1)) if phi is None else phi, np.asarray(b).ravel()
+    assert_balanced(w, phi)
+    return K @ w + phi.astype(np.longdouble) @ b, np.abs(phi) @ np.abs(b)
+
+
+def assert_classifier(K, y, C, ridge, pos, w, b, phi=None, margin=1.0):
+    w = expand(w, pos, len(y))
+    f, others = _outputs(K, w, b, phi)
+    slope = y * f + ridge * y * w - margin
+    assert violation(slope, y * w, C) <= allowance(K, w, margin, others)
+
+
+def assert_regressor(K, y, C, epsilon, ridge, alpha, b, phi=None):
+    """`alpha` lists the multipliers of the points above the tube, then of those below."""
+    alpha = np.ravel(alpha)
+    w = alpha[: len(y)] - alpha[len(y) :]
+    f, others = _outputs(K, w, b, phi)
+    slope = np.append(f - y, y - f) + epsilon + ridge * alpha
+    scale = y.std() if np.ptp(y) else abs(y[0]) or epsilon or 1
+    sizes = alpha[: len(y)] + alpha[len(y) :]
+    assert violation(slope, alpha, C) <= allowance(K, sizes, scale, others + np.abs(y) + epsilon)
+
+
+def dual_objective(K, y, ridge, w):
+    """The minimised objective of the classifier's dual, at signed weights for all points."""
+    return float(w @ (K @ w) / 2 + ridge * (w @ w) / 2 - y @ w)
