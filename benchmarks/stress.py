@@ -11,6 +11,8 @@ import time
 import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -53,12 +55,23 @@ def libsvm(case):
     return w, judge.violation(slope, alpha, case.C) / (y.std() or 1)
 
 
+def solvable(case):
+    """Whether one of our solvers, named and from a cold start, succeeds after all."""
+    for solver in ["smo", "cvxopt", "activeset"] if len(case.y) <= 401 else []:
+        with suppress(ConvergenceError, ValueError):
+            problems.solve_and_judge(replace(case, solver=solver, start=None))
+            return True
+    return False
+
+
 def outcome(case):
     try:
         fit = problems.solve_and_judge(case)
     except AssertionError:
         return "FAULT: wrong answer"
     except ConvergenceError:
+        if solvable(case):
+            return "FAULT: refused, but another solver succeeds"
         return (
             "FAULT: refused, but LIBSVM solves it"
             if libsvm(case)[1] <= 1e-3

@@ -35,8 +35,10 @@ def violation(slope, alpha, upper):
     return float(max((-slope)[alpha < upper].max(initial=0), slope[alpha > 0].max(initial=0)))
 
 
-def assert_balanced(w, phi, rhs=0.0):
-    terms = np.abs(w) @ np.abs(phi) + 1e-6 * np.abs(w).max(initial=0) * np.abs(phi).max(axis=0)
+def assert_balanced(w, phi, rhs=0.0, sizes=None):
+    terms = np.abs(w if sizes is None else sizes) @ np.abs(phi) + 1e-6 * np.abs(w).max(
+        initial=0
+    ) * np.abs(phi).max(axis=0)
     assert (np.abs(w @ phi - rhs) <= 1e-6 * terms).all()
 
 
@@ -46,9 +48,9 @@ def expand(values, pos, size):
     return full
 
 
-def _outputs(K, w, b, phi):
+def _outputs(K, w, b, phi, sizes=None):
     phi, b = np.ones((len(w), 1)) if phi is None else phi, np.asarray(b).ravel()
-    assert_balanced(w, phi)
+    assert_balanced(w, phi, sizes=sizes)
     return K @ w + phi.astype(np.longdouble) @ b, np.abs(phi) @ np.abs(b)
 
 
@@ -56,17 +58,17 @@ def assert_classifier(K, y, C, ridge, pos, w, b, phi=None, margin=1.0):
     w = expand(w, pos, len(y))
     f, others = _outputs(K, w, b, phi)
     slope = y * f + ridge * y * w - margin
-    assert violation(slope, y * w, C) <= allowance(K, w, margin, others)
+    assert violation(slope, y * w, C) <= allowance(K, w, abs(margin), others)
 
 
 def assert_regressor(K, y, C, epsilon, ridge, alpha, b, phi=None):
     """`alpha` lists the multipliers of the points above the tube, then of those below."""
     alpha = np.ravel(alpha)
     w = alpha[: len(y)] - alpha[len(y) :]
-    f, others = _outputs(K, w, b, phi)
+    sizes = alpha[: len(y)] + alpha[len(y) :]
+    f, others = _outputs(K, w, b, phi, sizes)
     slope = np.append(f - y, y - f) + epsilon + ridge * alpha
     scale = y.std() if np.ptp(y) else abs(y[0]) or epsilon or 1
-    sizes = alpha[: len(y)] + alpha[len(y) :]
     assert violation(slope, alpha, C) <= allowance(K, sizes, scale, others + np.abs(y) + epsilon)
 
 

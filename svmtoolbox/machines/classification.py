@@ -263,7 +263,7 @@ def svmnuclass(
         upper,
         np.column_stack([phi, -y]),
         np.append(np.zeros(phi.shape[1]), -nu),
-        scale=lambda multipliers: multipliers[-1],
+        scale=lambda multipliers: abs(multipliers[-1]),
         groups=(y > 0).astype(np.intp),
         remedy="raise nu or lambda_: below some nu, overlapping classes leave no margin at all",
     )

@@ -1,5 +1,7 @@
 """The active-set method: Newton steps on the free variables, the others being held at bounds."""
 
+from copy import copy
+
 import numpy as np
 from scipy.linalg import lapack, qr_delete
 
@@ -68,7 +70,7 @@ class Face:
         self.a, self.lower, self.upper = state.a[free], state.lower[free], state.upper[free]
         self.slope = state.gradient[free] + self.basis @ state.multipliers
         self.roots = np.sqrt(np.abs(self.hessian.diagonal()))
-        self.full_steps = 0
+        self.full_steps, self.may_leap = 0, True
         self._eliminate(np.arange(len(free)))
 
     def _eliminate(self, live: Index) -> None:
@@ -108,35 +110,70 @@ class Face:
                 return factor
             self.state.log.indefinite |= shift > 1e-5
             shift *= 30
-        raise FloatingPointError("the Hessian is not finite")
+        raise NoMinimum  # the weights have overflowed
+
+    def _reduced_slope(self) -> Array:
+        return self.slope[self.others] + self.slope[self.basic] @ self.follow
+
+    def _newton(self) -> Array:
+        direction = np.zeros(len(self.a))
+        if len(self.others):
+            self.factor = self._factorise() if self.factor is None else self.factor
+            newton = lapack.dpotrs(self.factor, -self._reduced_slope())[0]
+            direction[self.others], direction[self.basic] = newton, self.follow @ newton
+        return direction
+
+    def _leap(self, direction: Array) -> bool:
+        """Take whole Newton steps, holding at once all that overshoot; keep the end if it is lower."""
+        trial, self.may_leap = copy(self), False
+        for _ in range(15):
+            end = trial.a + direction
+            trial.a = np.clip(end, self.lower, self.upper)
+            inside = trial.a == end
+            if not inside.all():
+                live = np.append(trial.basic, trial.others)
+                trial._eliminate(live[inside[live]])
+                if len(trial.basic) < len(self.basic):
+                    return False
+                residual = (self.a - trial.a) @ self.basis
+                trial.a[trial.basic] += np.linalg.lstsq(
+                    self.basis[trial.basic].T, residual, rcond=0
+                )[0]
+            trial.slope = self.slope + self.hessian @ (trial.a - self.a)
+            if inside.all():
+                lower = (trial.a - self.a) @ (trial.slope + self.slope) < 0
+                vars(self).update(vars(trial) if lower else {})
+                self.state.log.stiff |= bool(lower) and len(self.others) > 300
+                return bool(lower)
+            direction = trial._newton()
+        return False
 
     def step(self, tol: float) -> bool:
         """Step to the minimum along the Newton direction, or to the first bound on the way."""
-        slope = self.slope[self.others] + self.slope[self.basic] @ self.follow
+        slope = self._reduced_slope()
         if self.full_steps == 8 or not np.abs(slope).max(initial=0) > tol:
             return False
-        if self.factor is None:
-            self.factor = self._factorise()
-        newton = lapack.dpotrs(self.factor, -slope)[0]
-        direction = np.zeros(len(self.a))
-        direction[self.others], direction[self.basic] = newton, self.follow @ newton
+        direction = self._newton()
         change = self.hessian @ direction
         reach = np.abs(direction) @ self.roots
-        curvature, descent = direction @ change, -slope @ newton
+        curvature, descent = direction @ change, -slope @ direction[self.others]
         flat = curvature <= 2 * EPS * ((direction * self.roots) ** 2).sum()
         length = np.inf if flat else descent / curvature
 
         bounds = np.where(direction > 0, self.upper, self.lower)
         room = np.where(direction != 0, (bounds - self.a) / direction, np.inf)
+        if self.may_leap and not flat and np.count_nonzero(room < 1) > 8 and self._leap(direction):
+            return True
         first = room.argmin()
         length = min(length, room[first])
-        if flat and not EPS * length * reach * self.roots.max() < self.state.scale():
-            if np.isinf(bounds[direction != 0]).any():
-                raise NoMinimum
+        swamped = flat and not EPS * length * reach * self.roots.max() < self.state.scale()
+        if swamped and np.isinf(bounds[direction != 0]).any():
+            raise NoMinimum
         self.a = np.clip(self.a + length * direction, self.lower, self.upper)
         self.slope += length * change
         if length < room[first]:
             self.full_steps += 1
+            self.state.log.stiff |= len(self.others) > 300 and self.may_leap
             return True
         blocked = np.flatnonzero(room <= length * (1 + 8 * EPS))
         self.a[blocked] = bounds[blocked]

@@ -64,30 +64,28 @@ class Attempt:
     def __init__(self, problem: Problem, tol: float, report: Callable[..., None]) -> None:
         self.problem, self.tol = problem, tol
         self.equalities = Equalities.of(problem.equalities, problem.rhs, problem.groups)
-        self.log = Log(lambda nu: abs(problem.scale(self.equalities.back @ nu)), report)
+        self.log = Log(lambda nu: problem.scale(self.equalities.back @ nu), report)
         self.names: list[str] = []
         self.best = Verdict(False, np.inf, 0.0)
 
     def run(self, first: str, start: Array | None) -> Solution:
         size = len(self.problem.linear)
         rescuers = ["cvxopt", "smo", "activeset"] if size <= RESCUE else ["smo"]
-        for name in [first, *rescuers]:
-            if name in self.names and start is None:
-                continue
+        turns = [(first, start)] + [
+            (name, None) for name in rescuers if name != first or start is not None
+        ]
+        for name, guess in turns:
             try:
-                solution = self.finish(name, self.begin(start))
+                solution = self.finish(name, self.begin(guess))
             except NoMinimum:
                 if not self.problem.ridge.all() or self.problem.gram.definite is not True:
                     raise NoMinimum(self.problem.unbounded) from None
-                self.best.rounding = np.inf
-                break
-            except FloatingPointError:
-                solution = None
+                solution, self.best.rounding = None, np.inf
             if solution:
                 return solution
-            if self.best.rounding > MOST_ROUNDING and (size > SMALL or len(self.names) > 1):
+            # Huge weights from a cold start are the problem's own: others would find them too.
+            if self.best.rounding > MOST_ROUNDING and guess is None and size > 4 * SMALL:
                 break
-            start = None
         raise ConvergenceError(self.diagnosis())
 
     def begin(self, start: Array | None) -> State:

@@ -32,7 +32,7 @@ def decompose(state: State, tol: float, slack: float = 0, floor: float = 0) -> N
             return
         best, waited = (gap, 0) if gap < best / 2 else (best, waited + 1)
         free, near = len(state.free()), np.count_nonzero(violations > -gap / 2)
-        entering = int(max(size**0.5, free / 8, 50))
+        entering = int(max(size**0.5, min(free / (3 if state.log.stiff else 8), 500), 50))
 
         if held and (size <= TINY or (3 * near > size and (size <= IN_PLACE or 3 * free > size))):
             deep = size <= TINY or 2 * free > size  # shrinking would gain nothing
@@ -49,7 +49,7 @@ def decompose(state: State, tol: float, slack: float = 0, floor: float = 0) -> N
             decompose(part, tol, slack, max(target, gap / 100))
         else:
             # While many variables have yet to enter, it is too early to settle all the free ones.
-            early = np.count_nonzero(violations > 0) > 1.3 * free
+            early = np.count_nonzero(violations > 0) > 1.3 * free or free > MOST_HELD
             quotas = [entering, entering, min(free + 1, 600 if early else MOST_HELD // 3)]
             index = _working_set(state, violations, quotas)
             part = state.part(index, dense=True)

@@ -23,7 +23,7 @@ def augmented_lagrangian(state: State, tol: float, slack: float = 0) -> None:
     widths = (state.upper - state.lower)[state.upper > state.lower]
     # Rows of R get about the weight of rows of K; more if the box is too narrow to move nu.
     weight = max(np.abs(state.gram.diagonal).mean(), 0.1 * (state.scale() or 1) / widths.mean())
-    rho = 0.5 * (weight or 1.0) * len(state) / (tall**2).sum()
+    rho = least = 0.5 * (weight or 1.0) * len(state) / (tall**2).sum()
 
     def scale(sums: Array) -> float:
         return log.scale(np.append(sums, state.multipliers[count:]))
@@ -31,7 +31,7 @@ def augmented_lagrangian(state: State, tol: float, slack: float = 0) -> None:
     inner = replace(state, basis=state.basis[:, :count], multipliers=state.multipliers[:count])
     inner.log = replace(log, scale=scale)
     accuracy, previous, built = max(tol, 0.2 if slack else 1e-3), np.inf, 0.0
-    for _ in range(80):
+    for _ in range(40):
         if rho != built:
             inner.gram, built = Augmented(state.gram, np.sqrt(rho) * tall), rho
             if isinstance(state.gram, Stored) and (len(state) <= 2 * TINY or not slack):
@@ -39,14 +39,17 @@ def augmented_lagrangian(state: State, tol: float, slack: float = 0) -> None:
         pull = state.multipliers[count:] + rho * (state.a @ tall - target[count:])
         inner.gradient = state.gradient + tall @ pull
         decompose(inner, accuracy, slack, floor=1e-300)
-        change = rho * (inner.a @ tall - target[count:])
-        state.multipliers = np.append(inner.multipliers, state.multipliers[count:] + change)
+        residual = inner.a @ tall - target[count:]
+        state.multipliers = np.append(inner.multipliers, state.multipliers[count:] + rho * residual)
         state.a, state.gradient = inner.a, inner.gradient - tall @ state.multipliers[count:]
-        error = max(np.abs(tall @ change).max() - 8 * inner.noise(), 0) / (state.scale() or np.inf)
+        # About what removing the residual would do to the gradient.
+        error = max(least * np.abs(tall @ residual).max() - 8 * state.noise(), 0) / (
+            state.scale() or np.inf
+        )
         if accuracy <= tol and not error > tol and corrected(state, state.a.copy(), target):
             break
-        if error > previous / 2 and error > 4 * accuracy:
-            rho *= 4
+        if error > previous / 2 and error > accuracy:
+            rho = min(4 * rho, 1e5 * least)
         accuracy, previous = max(min(tol, error), min(accuracy / 2, error / 10), tol * 1e-3), error
     log.iterations, log.indefinite = inner.log.iterations, inner.log.indefinite
     state.move(np.arange(len(state)), feasible_point(state, state.a, target), slack * state.scale())

@@ -18,9 +18,10 @@ def solve_block(state: State, tol: float, deep: bool) -> bool:
     for attempt in range(12):
         # Give SMO about as long as Newton steps would take. A step costs a nanosecond a variable.
         free = len(state.free())
-        newton = (3e5 if deep else 2e6) + free**3 / 30
+        newton = (3e5 if deep else 2e6) + (0 if state.log.stiff else free**3 / 30)
+        steps = (1 if state.log.stiff else 4) * size + int(newton / size)
         # Overshooting speeds a slow tail up, as in successive over-relaxation.
-        if _pair_steps(state, tol, 4 * size + int(newton / size), 1.5 if 2 * free > size else 1.0):
+        if _pair_steps(state, tol, steps, 1.5 if 2 * free > size else 1.0):
             return True
         if attempt or len(state.free()) < 2 * free + 400:
             minimise_face(state, state.free(), tol)

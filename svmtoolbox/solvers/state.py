@@ -18,6 +18,7 @@ class Log:
     report: Callable[[int, float, float, Array], None]  # size, gap, scale and violations
     iterations: int = 0
     indefinite: bool = False
+    stiff: bool = False  # SMO crawls here, and Newton steps work even on many variables
 
 
 @dataclass
