@@ -49,10 +49,13 @@ def libsvm(case):
             return None, np.inf
     w = judge.expand(peer.dual_coef_, peer.support_, size).clip(-case.C, case.C)
     f = K @ w + case.ridge * w + peer.intercept_
+    scale = 1 if case.machine == "class" else y.std() or 1
+    if judge.EPS * (np.abs(K) @ np.abs(w)).max() > 1e-3 * scale:  # float64 could not evaluate it
+        return w, np.inf
     if case.machine == "class":
         return w, judge.violation(y * f - 1, np.abs(w), case.C)
     slope, alpha = np.append(f - y, y - f) + epsilon, np.append(w, -w).clip(0)
-    return w, judge.violation(slope, alpha, case.C) / (y.std() or 1)
+    return w, judge.violation(slope, alpha, case.C) / scale
 
 
 def solvable(case):
@@ -78,7 +81,7 @@ def outcome(case):
             else "ConvergenceError"
         )
     except TimeoutError:
-        return "FAULT: hang"
+        raise
     except Exception as error:
         if isinstance(error, ValueError) and any(text in str(error) for text in REFUSALS):
             return "ValueError: no solution exists"
@@ -105,7 +108,10 @@ def run(seed):
     case, started = problems.draw(seed), time.perf_counter()
     signal.signal(signal.SIGALRM, time_out)
     signal.alarm(PATIENCE)
-    result = outcome(case)
+    try:
+        result = outcome(case)
+    except TimeoutError:
+        result = "FAULT: hang"
     signal.alarm(0)
     return seed, result, time.perf_counter() - started, str(case)
 

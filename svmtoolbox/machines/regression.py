@@ -45,7 +45,10 @@ def tube_problem(
 
 
 def tube_weights(solution: Solution) -> Array:
-    return solution.a.reshape(2, -1).sum(axis=0)
+    """v = a - a*. With epsilon = 0 the two can cancel, and what rounding leaves is no weight."""
+    above, below = solution.a.reshape(2, -1)
+    v = above + below
+    return np.where(np.abs(v) > 1e-13 * np.minimum(above, -below), v, 0)
 
 
 class Targets:

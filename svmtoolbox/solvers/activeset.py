@@ -23,8 +23,8 @@ def active_set(state: State, tol: float, rounds: int | None = None) -> bool:
         if state.pairwise:
             state.centre()
         violations = state.violations()
-        worst, scale = violations.max(), state.scale()
-        if not worst > max(tol * scale, 2 * state.noise()):
+        worst = violations.max()
+        if not worst > state.goal(worst, tol):
             return True
         stalls = stalls + 1 if np.array_equal(before, state.a) else 0
         if stalls > 50 + 20 * state.basis.shape[1]:

@@ -137,7 +137,7 @@ class Attempt:
         """Move `state` with one solver, and return the name to report."""
         from .activeset import active_set
 
-        tol = 0.9 * self.tol
+        tol, self.log.futile = 0.9 * self.tol, 0
         if name in ("auto", "smo"):
             from .screening import screen
 

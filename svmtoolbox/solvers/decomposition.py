@@ -26,7 +26,7 @@ def decompose(state: State, tol: float, slack: float = 0, floor: float = 0) -> N
     while waited < 200 + size // 50:
         gap, violations = survey(state)
         scale = state.scale()
-        target = max(tol * scale, floor, 2 * state.noise())
+        target = max(state.goal(gap, tol), floor)
         state.log.report(size, gap, scale, violations)
         if not gap > target:
             return

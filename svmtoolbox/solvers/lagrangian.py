@@ -51,5 +51,5 @@ def augmented_lagrangian(state: State, tol: float, slack: float = 0) -> None:
         if error > previous / 2 and error > accuracy:
             rho = min(4 * rho, 1e5 * least)
         accuracy, previous = max(min(tol, error), min(accuracy / 2, error / 10), tol * 1e-3), error
-    log.iterations, log.indefinite = inner.log.iterations, inner.log.indefinite
+    vars(log).update(vars(inner.log), scale=log.scale)
     state.move(np.arange(len(state)), feasible_point(state, state.a, target), slack * state.scale())

@@ -32,7 +32,7 @@ def screen(state: State, tol: float, exact: Callable[[Index], Array], with_cvxop
         gap, violations = survey(state)
         scale = state.scale()
         state.log.report(len(state), gap, scale, violations)
-        if attempt and not gap > max(tol * scale, 2 * state.noise()):
+        if attempt and not gap > state.goal(gap, tol):
             break
         band = gap / 2 if state.pairwise else min(gap, 0.05 * scale)
         index = undecided(state, violations, np.count_nonzero(violations > -band))

@@ -19,6 +19,7 @@ class Log:
     iterations: int = 0
     indefinite: bool = False
     stiff: bool = False  # SMO crawls here, and Newton steps work even on many variables
+    futile: int = 0  # rounds spent where rounding dominates
 
 
 @dataclass
@@ -66,7 +67,18 @@ class State:
     def noise(self) -> float:
         """About the least change of the gradient that float64 can make at this point."""
         diagonal = np.abs(self.gram.diagonal)
-        return EPS * float(np.sqrt(diagonal.max() * (diagonal @ self.a**2)))
+        return EPS * float(
+            np.sqrt(diagonal.max() * (diagonal @ self.a**2)) + np.abs(self.gradient).min()
+        )
+
+    def goal(self, gap: float, tol: float) -> float:
+        """The gap at which to stop: `tol` in the problem's scale, or what rounding allows.
+
+        After many rounds in the grip of rounding any gap will do, and the certificate decides.
+        """
+        scale, noise = self.scale(), self.noise()
+        self.log.futile += gap < 100 * noise or scale < noise
+        return max(tol * scale, 2 * noise) if self.log.futile < 200 else np.inf
 
     def hessian(self, index: Index) -> Array:
         block = self.gram.square(index)

@@ -1,0 +1,137 @@
+"""One request from a script: the functions that it may name, and MATLAB's conventions for them."""
+
+import array
+import contextlib
+import functools
+import inspect
+import io
+import warnings
+from dataclasses import asdict, is_dataclass
+from typing import Any
+
+import numpy as np
+
+import svmtoolbox
+
+from .. import svmkm
+from ..conventions.inputs import Array, as_array, is_omitted
+from ..conventions.outputs import Result
+from . import wire
+
+# product_kernel returns a Python function, which a script could not hold.
+NAMES = [
+    name
+    for name in svmtoolbox.__all__
+    if inspect.isfunction(getattr(svmtoolbox, name)) and name != "product_kernel"
+]
+FOLDERS = {
+    folder: {name: getattr(module, name) for name in NAMES}
+    for folder, module in (("svmkm", svmkm), ("slides", svmtoolbox))
+}
+
+# Arguments, outputs and fields that count from 1 in MATLAB.
+INDICES = {"pos", "rows", "app", "test", "eigvectind"}
+# Outputs that are rows where Python has a 1-D array; all others are columns.
+ROWS = {"nbsv", "mean", "std", "mini", "maxi", "svmclassnpa.pos", "CreateDataAppTestReg.indice"}
+ROWS |= {"knn.ypred", "kernelknn.ypred"}
+
+signature = functools.cache(inspect.signature)
+
+
+def output_names(function: Any) -> tuple[str, ...]:
+    return getattr(function, "outputs", ("result",))
+
+
+def is_random(function: Any) -> bool:
+    rng = signature(function).parameters.get("rng")
+    return rng is not None and rng.default is None
+
+
+def respond(request: Array) -> Array:
+    """Run {folder, name, nargout, seed, arguments}; reply {error, text, warnings, outputs}."""
+    printed, error, results = io.StringIO(), [], []
+    with warnings.catch_warnings(record=True) as caught, contextlib.redirect_stdout(printed):
+        warnings.simplefilter("always", svmtoolbox.SVMWarning)
+        try:
+            results = _call(wire.unpack(request))
+        except Exception as failure:  # whatever it is, the script must hear of it
+            error = [f"svmtoolbox:{type(failure).__name__}", str(failure) or repr(failure)]
+    return wire.pack([error, printed.getvalue(), [str(w.message) for w in caught], results])
+
+
+def respond_in_matlab(request: Any) -> "array.array[float]":
+    """`respond`, in the type that MATLAB's ``double`` reads in every release."""
+    return array.array("d", respond(np.array(request, float).ravel()).tobytes())
+
+
+def _call(request: Any) -> list[Any]:
+    match request:
+        case [
+            str(folder),
+            str(name),
+            np.ndarray(size=1) as count,
+            np.ndarray() as seed,
+            list(values),
+        ]:
+            function = FOLDERS.get(folder, {}).get(name)
+        case _:
+            raise wire.Malformed
+    if function is None:
+        raise ValueError(f"{name!r} is not a function of the toolbox")
+    names, wanted = output_names(function), int(count.item())
+    if not 1 <= wanted <= len(names):
+        raise ValueError(f"{name} has {len(names)} outputs ({', '.join(names)}), not {wanted}")
+    arguments, options = _arguments(function, values)
+    if is_random(function):
+        options["rng"] = int(seed.item())
+    elif "rng" in options:
+        options["rng"] = int(options["rng"].item())
+    if hasattr(function, "outputs"):
+        options["nargout"] = wanted
+    result = function(*arguments, **options)
+    return [
+        _outgoing(output, value, output in ROWS or f"{name}.{output}" in ROWS)
+        for output, value in zip(names, result if wanted > 1 else [result])
+    ]
+
+
+def _arguments(function: Any, values: list[Any]) -> tuple[list[Any], dict[str, Any]]:
+    """Keyword-only options may follow the last positional argument, as name and value pairs."""
+    parameters = signature(function).parameters.values()
+    names = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+    keywords = [p.name for p in parameters if p.kind is p.KEYWORD_ONLY and p.name != "nargout"]
+    count = next(
+        (i for i, v in enumerate(values) if isinstance(v, str) and v in keywords), len(values)
+    )
+    pairs = values[count:]
+    if len(pairs) % 2 or not all(isinstance(name, str) for name in pairs[::2]):
+        raise ValueError(f"the options {', '.join(keywords)} go last, each followed by its value")
+    arguments = [_incoming(name, value) for name, value in zip(names, values[:count])]
+    return arguments + values[len(names) : count], dict(zip(pairs[::2], pairs[1::2]))
+
+
+def _incoming(name: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {field: _incoming(field, item) for field, item in value.items()}
+    if name not in INDICES or is_omitted(value):
+        return value
+    index = as_array(name, value)
+    if index.min() < 1:
+        raise ValueError(f"{name} holds {index.min():g}; indices count from 1")
+    return index - 1
+
+
+def _outgoing(name: str, value: Any, row: bool) -> Any:
+    if isinstance(value, Result):
+        value = value.named()
+    elif is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
+    if isinstance(value, dict):
+        return {
+            field: _outgoing(field, item, row or field in ROWS) for field, item in value.items()
+        }
+    if name in INDICES:
+        value = value + 1
+    return (
+        value[:, None] if isinstance(value, np.ndarray) and value.ndim == 1 and not row else value
+    )
