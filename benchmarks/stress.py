@@ -26,7 +26,6 @@ import judge  # noqa: E402
 import problems  # noqa: E402
 
 PATIENCE = 10  # seconds, after which a problem counts as a hang
-REFUSALS = ("not separable", "has no solution", "unbounded", "largest nu", "cannot be normalised")
 
 
 def libsvm(case):
@@ -72,18 +71,19 @@ def outcome(case):
         fit = problems.solve_and_judge(case)
     except AssertionError:
         return "FAULT: wrong answer"
-    except ConvergenceError:
+    except ConvergenceError as error:
+        cause = "rounding" if "rounding alone" in str(error) else "no solver reached tol"
         if solvable(case):
             return "FAULT: refused, but another solver succeeds"
         return (
             "FAULT: refused, but LIBSVM solves it"
             if libsvm(case)[1] <= 1e-3
-            else "ConvergenceError"
+            else f"ConvergenceError: {cause}"
         )
     except TimeoutError:
         raise
     except Exception as error:
-        if isinstance(error, ValueError) and any(text in str(error) for text in REFUSALS):
+        if isinstance(error, ValueError) and problems.has_no_solution(case, error):
             return "ValueError: no solution exists"
         return f"FAULT: raw {type(error).__name__}: {error}"
     w = libsvm(case)[0] if case.machine == "class" and case.convex else None

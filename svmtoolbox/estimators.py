@@ -153,9 +153,12 @@ class SVMClassifier(ClassifierMixin, _Machine):
         X, kernel = self._new(X), (self.kernel, self.kerneloption)
         if isinstance(self.fit_, list):
             basis = self._basis(X)
-            scores = np.column_stack([svmval(X, *fit[:3], *kernel, basis) for fit in self.fit_])
+            scores = np.column_stack(
+                [svmval(X, f.xsup, f.w, f.w0, *kernel, basis) for f in self.fit_]
+            )
         else:
-            scores = svmmultival(X, *self.fit_[:4], *kernel, nargout=3).scores
+            xsup, w, b, nbsv = self.fit_[:4]
+            scores = svmmultival(X, xsup, w, b, nbsv, *kernel, nargout=3).scores
         if len(self.classes_) == 2:
             return -scores[:, 0]
         count = len(self._present)

@@ -30,11 +30,16 @@ def _grid(points: Array) -> tuple[Array, Array, Array]:
 
 
 def _classes(ax: Axes, points: Array, labels: Array, codes: Any, style: str) -> None:
-    size = 16 if len(points) < 500 else 4
+    (u, v), size = points.T, 16 if len(points) < 500 else 4
     for k, code in enumerate(codes):
         colour, marker = COLOURS[k % len(COLOURS)], MARKERS[k % len(MARKERS)]
         ax.scatter(
-            *points[labels == code].T, size, colour, marker=marker, label=f"class {code:{style}}"
+            u[labels == code],
+            v[labels == code],
+            size,
+            colour,
+            marker=marker,
+            label=f"class {code:{style}}",
         )
     ax.set(xlabel="$x_1$", ylabel="$x_2$")
 

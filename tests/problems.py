@@ -117,6 +117,20 @@ def solve_and_judge(case):
         return globals()[f"_{case.machine}"](case, case.matrix())
 
 
+def has_no_solution(case, error):
+    """Whether a ValueError is one that this problem may rightly get."""
+    unbounded = any(text in str(error) for text in ("has no solution", "is unbounded"))
+    if unbounded:
+        return (
+            not (case.ridge and case.convex)
+            and np.inf == case.C
+            or (case.machine == "L2" and not case.convex)
+        )
+    if "largest nu" in str(error):
+        return case.phi is not None
+    return "cannot be normalised" in str(error) and not case.x.any(axis=1).all()
+
+
 def classify(c, trainer=svm.svmclass):
     return trainer(c.x, c.y, c.C, c.ridge, c.kernel, c.option, 0, c.phi, c.start, solver=c.solver)
 

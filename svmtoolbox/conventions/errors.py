@@ -1,12 +1,12 @@
 """The package's errors and warnings."""
 
+import contextlib
 import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
 
-PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep, contextlib.__file__  # as a decorator
 
 
 class ConvergenceError(RuntimeError):
@@ -20,7 +20,7 @@ class SVMWarning(UserWarning):
 def warn(message: str) -> None:
     """Issue an `SVMWarning` that points at the first caller outside the package."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
+    while frame.f_back and frame.f_code.co_filename.startswith(OURS):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, SVMWarning, stacklevel=level)
 
@@ -33,7 +33,7 @@ def check_size(what: str, size: int, limit: int, unit: str, alternative: str) ->
         )
 
 
-@contextmanager
+@contextlib.contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import of an optional package into its install command."""
     try:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 Index = NDArray[np.intp]
 Points = Any  # one point per row: an Array, or a scipy.sparse CSR array
 Entry = TypeVar("Entry")
@@ -42,7 +42,7 @@ def as_array(name: str, value: Any, *, finite: bool = True) -> Array:
     if value is None:
         raise ValueError(f"{name} is required, but it is None")
     if isinstance(value, np.ma.MaskedArray):
-        value = value.astype(float).filled(np.nan)
+        value = np.ma.filled(value.astype(float), np.nan)
     try:
         raw = np.asarray(value.toarray() if is_sparse(value) else value)
         if raw.dtype.kind not in "biufO":

@@ -75,7 +75,10 @@ def as_basis(name: str, value: Any, count: int, other: str) -> Array | None:
     if is_omitted(value):
         return None
     basis = as_dense(name, value)
-    return None if (basis == 1).all() else as_rows(name, basis, count, other)
+    if basis.shape == (1, 1) and basis.item() == 1:
+        return None
+    basis = as_rows(name, basis, count, other)
+    return None if (basis == 1).all() else basis
 
 
 def as_start(name: str, value: Any, length: int) -> Array | None:

@@ -177,7 +177,7 @@ def datasets(
             f"sigma is required for {as_text('name', name)!r}; give a standard deviation"
         )
     sigma = as_scalar("sigma", sigma, least=0)
-    named = {name: np.empty((0, 0)) for name in ("xapp", "xtest", "xtest1", "xtest2")}
+    named: Named = {name: np.empty((0, 0)) for name in ("xapp", "xtest", "xtest1", "xtest2")}
     named |= {"yapp": np.empty(0), "ytest": np.empty(0)}
     if nbapp:
         named["xapp"], named["yapp"] = toy.draw(rng, nbapp, sigma)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..conventions.inputs import Array, Index
-from .gram import Computed, Gram, combine, gather
+from .gram import Computed, Gram, combine, gather, scatter
 
 BUDGET = 2**30  # bytes for one call's cache
 
@@ -128,5 +128,5 @@ class Cached(Gram):
         return Cached(self.caches, self.part, self.column, self.points[index])
 
     def sharper(self, weights: Array, tolerance: float) -> Gram | None:
-        twin = self.source.sharper(np.bincount(self.points, weights, len(self.source)), tolerance)
+        twin = self.source.sharper(scatter(self.points, weights, len(self.source)), tolerance)
         return twin.subset(self.points) if twin else None

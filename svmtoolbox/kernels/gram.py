@@ -8,7 +8,7 @@ import numpy as np
 
 from ..conventions.inputs import Array, Index, Points
 from ..runtime.threads import share
-from .measures import CentredDistance, Distance
+from .measures import CentredDistance, Distance, Dot
 from .table import Kernel
 from .tiles import SMALL, Columns, cut, halves, kernel_diagonal, loses_digits
 
@@ -51,6 +51,11 @@ class Gram:
         return self.square(np.arange(len(self)))
 
 
+def scatter(index: Index, weights: Array, size: int) -> Array:
+    """A vector of `size` zeros, with `weights` added at `index`."""
+    return np.asarray(np.bincount(index, weights, size), float)
+
+
 def gather(matrix: Array, rows: Index, columns: Index) -> Array:
     if max(*matrix.shape, len(rows) / 4) <= SMALL:
         return matrix.take(rows, axis=0).take(columns, axis=1)
@@ -68,7 +73,7 @@ def gather(matrix: Array, rows: Index, columns: Index) -> Array:
 def combine(matrix: Array, rows: Index, weights: Array) -> Array:
     """weights @ matrix[rows], without a copy of those rows."""
     if max(matrix.shape) <= SMALL:
-        return np.bincount(rows, weights, len(matrix)) @ matrix
+        return scatter(rows, weights, len(matrix)) @ matrix
     from . import loops
 
     total, frozen = np.zeros(matrix.shape[1]), read_only(matrix)
@@ -180,6 +185,10 @@ class Computed(Gram):
         if isinstance(measure, Distance) and loses_digits(self.side.norms, weights, tolerance):
             kernel = replace(self.kernel, measure=measure.direct())
             return Computed(kernel, self.side.points[self.side.rows], self.diagonal)
+        # The sigmoid is small where u'v cancels, so its values hide how large their errors are.
+        hidden = isinstance(measure, Dot) and self.definite is False and self.side.dtype == float
+        if hidden and loses_digits(np.abs(measure.diagonal(self.side)), weights, tolerance):
+            return Computed(self.kernel, self.side.astype(np.longdouble), self.diagonal)
         return None
 
 
@@ -211,14 +220,14 @@ class Coded(Gram):
         targets = self.points if rows is None else self.points[rows]
         if self.codes is None:
             return self._on_points(index, weights, targets, slack)
-        return sum(
-            (code if rows is None else code[rows])
-            * self._on_points(index, weights * code[index], targets, slack)
-            for code in self.codes.T
-        )
+        total = np.zeros(len(targets))
+        for code in self.codes.T:
+            product = self._on_points(index, weights * code[index], targets, slack)
+            total += product * (code if rows is None else code[rows])
+        return total
 
     def _on_points(self, index: Index, weights: Array, targets: Index, slack: float) -> Array:
-        merged = np.bincount(self.points[index], weights, len(self.base)).astype(float)
+        merged = scatter(self.points[index], weights, len(self.base))
         used = np.flatnonzero(merged)
         if 2 * len(targets) > len(self.base):
             return self.base.product(used, merged[used], None, slack)[targets]
@@ -232,7 +241,7 @@ class Coded(Gram):
         return Coded(base, points, None if self.codes is None else self.codes[index])
 
     def sharper(self, weights: Array, tolerance: float) -> Gram | None:
-        merged = np.bincount(self.points, np.abs(weights), len(self.base))
+        merged = scatter(self.points, np.abs(weights), len(self.base))
         twin = self.base.sharper(merged, tolerance)
         return Coded(twin, self.points, self.codes) if twin else None
 

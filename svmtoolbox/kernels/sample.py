@@ -62,13 +62,13 @@ def symmetric(name: str, matrix: Array) -> Array:
 class Sample:
     """Training points with a kernel, or else a precomputed `matrix` and perhaps no points."""
 
-    points: Points | None
+    points: Points  # or None
     kernel: Kernel | None
     matrix: Array | None = None
     flat: bool = False  # the points came as a 1-D array
 
     def __len__(self) -> int:
-        return (self.matrix if self.points is None else self.points).shape[0]
+        return self.points.shape[0] if self.matrix is None else len(self.matrix)
 
     @property
     def name(self) -> str:

@@ -122,7 +122,7 @@ def htrbf(option: Any, dimension: int) -> Kernel:
 
     def total(x: Array, z: Array) -> Array:
         x, z = np.emath.power(x, a), np.emath.power(z, a)  # complex where a base is negative
-        return -sum(np.abs(u[:, None] - v) ** b for u, v in zip(x.T, z.T))
+        return -np.asarray(sum(np.abs(u[:, None] - v) ** b for u, v in zip(x.T, z.T)))
 
     return Kernel(Function(total), exp, bool(b <= 2))
 

@@ -45,9 +45,7 @@ class Run:
         self.started = time.perf_counter()
         self.settings = Settings.of(solver, tol, verbose)
 
-    def report(
-        self, kernel: str, solutions: Sequence[Solution], objective: float | None = None
-    ) -> FitInfo:
+    def report(self, kernel: str, solutions: Sequence[Solution], objective: Any = None) -> FitInfo:
         """Warn and print as needed. The objective is by default that of the maximised duals."""
         if any(solution.indefinite for solution in solutions):
             warn(

@@ -19,7 +19,7 @@ from ..conventions.inputs import (
 )
 from ..conventions.outputs import Named, oriented, outputs
 from ..conventions.training import as_classes, as_costs, as_sizes, check_present
-from ..kernels.gram import Coded, Gram
+from ..kernels.gram import Coded, Gram, scatter
 from ..kernels.sample import as_sample
 from ..runtime.jobs import Shared, as_jobs, run_jobs
 from ..runtime.threads import cores
@@ -55,7 +55,7 @@ class Binaries(Shared):
         pair, guess = job
         (rows, y), size = pair_rows(self.classes, pair), len(self.classes)
         gram = self.gram if pair[1] is None else self.gram.subset(rows)
-        start = None if guess is None else np.bincount(*guess, size)[rows].astype(float)
+        start = None if guess is None else scatter(*guess, size)[rows]
         problem = margin_problem(gram, y, self.cost[rows], self.ridge, None)
         solution = solve_margin(problem, self.settings, start, size)
         support = np.flatnonzero(solution.a)

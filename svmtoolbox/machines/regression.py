@@ -10,8 +10,9 @@ from ..conventions.outputs import Named, as_bias, oriented, outputs
 from ..conventions.training import as_basis, as_costs, as_start
 from ..kernels.gram import Coded, Gram
 from ..kernels.sample import as_sample
+from ..kernels.tiles import SMALL
 from ..runtime.threads import cores
-from ..solvers.choice import solve
+from ..solvers.choice import Settings, solve
 from ..solvers.problem import Problem, Solution
 from .fitting import FitInfo, Run, as_fraction, as_ridge, basis_or_ones, signed_box
 
@@ -51,6 +52,24 @@ def tube_weights(solution: Solution) -> Array:
     return np.where(np.abs(v) > 1e-13 * np.minimum(above, -below), v, 0)
 
 
+def halves_of(v: Array) -> Array:
+    """The variables (a, -a*) for the weights v, with a or a* zero at each point."""
+    return np.append(np.maximum(v, 0), np.minimum(v, 0))
+
+
+def solve_tube(problem: Problem, settings: Settings, start: Array | None = None) -> Solution:
+    """Solve a `tube_problem`, and certify the weights as they will be returned."""
+    size = len(problem.linear) // 2
+    solution = solve(problem, settings, start, size)
+    if not solution.a.reshape(2, -1).all(axis=0).any():
+        return solution
+    finish = Settings("activeset" if size <= SMALL else "smo", settings.tol)
+    netted = solve(problem, finish, halves_of(tube_weights(solution)))
+    return replace(
+        netted, solvers=solution.solvers, iterations=solution.iterations + netted.iterations
+    )
+
+
 class Targets:
     """The arguments that the regression trainers share, under the `names` of x and y."""
 
@@ -75,7 +94,7 @@ class Targets:
     def model(self, solution: Solution, info: FitInfo) -> Named:
         v = tube_weights(solution)
         pos = np.flatnonzero(v)
-        alpha = np.append(np.maximum(v, 0), np.maximum(-v, 0))
+        alpha = np.abs(halves_of(v))
         named = {"ysup": self.y[pos], "w": v[pos], "alpha": alpha}
         named = {name: oriented(vector, self.column) for name, vector in named.items()}
         return named | {"xsup": self.sample.rows(pos), "pos": pos, "info": info}
@@ -150,9 +169,9 @@ def svmreg(
     """
     run, data = Run(solver, tol, verbose), Targets("x y", x, y, kernel, kerneloption, span)
     start = as_start("alphainit", alphainit, 2 * data.size)
-    start = None if start is None else start * np.repeat([1, -1], data.size)
+    start = None if start is None else halves_of(start[: data.size] - start[data.size :])
     problem = data.problem(run, default(C, 1000), epsilon, as_ridge(lambda_, 1e-7))
-    solution = solve(problem, run.settings, start, data.size)
+    solution = solve_tube(problem, run.settings, start)
     info = run.report(data.sample.name, [solution])
     return data.model(solution, info) | data.bias(solution) | {"obj": info.objective}
 
@@ -202,7 +221,7 @@ def svmregL2(
     run, data = Run(solver, tol, verbose), Targets("x y", x, y, kernel, kerneloption, span)
     softness = 1 / as_scalar("C", default(C, 1000), above=0, finite=False)
     problem = data.problem(run, np.inf, epsilon, as_ridge(lambda_, 1e-7) + softness)
-    solution = solve(problem, run.settings, None, data.size)
+    solution = solve_tube(problem, run.settings)
     objective = -solution.objective - softness * solution.a @ solution.a / 2
     named = data.model(solution, run.report(data.sample.name, [solution], objective))
     return named | data.bias(solution) | {"pos": np.flatnonzero(named["alpha"])}
@@ -318,6 +337,6 @@ def svmsparse(
         "no minimum exists: no function of this kernel passes within mu/2 of every point (to "
         "working precision), or the kernel is indefinite; raise mu or lambda_"
     )
-    solution = solve(problem, run.settings, None, data.size)
+    solution = solve_tube(problem, run.settings)
     info = run.report(data.sample.name, [solution], 2 * solution.objective)
     return data.model(solution, info) | {"w0": 0.0, "obj": info.objective}

@@ -36,15 +36,16 @@ def wrapper(folder: str, name: str, function: Any) -> str:
     lines = [usage(name, function), "", *help_text.splitlines()]
     lines += [
         "",
-        "Above, shape (n,) is a column. Options after the last argument go as 'name', value.",
+        "Above, shape (n,) is a column. Keyword options go last, as 'name', value.",
     ]
     seed = "floor(rand * 2^53)" if is_random(function) else "[]"
+    request = f"{{'{folder}', '{name}', max(nargout, 1), {seed}, varargin}}"
     return "\n".join(
         [
             f"function varargout = {name}(varargin)",
             *(f"% {line}".rstrip() for line in lines),
             "",
-            f"  varargout = svmtoolbox_call({{'{folder}', '{name}', max(nargout, 1), {seed}, varargin}});",
+            f"  varargout = svmtoolbox_call({request});",
             "end\n",
         ]
     )

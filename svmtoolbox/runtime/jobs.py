@@ -1,12 +1,15 @@
 """Independent fits through joblib: on local threads, or on whatever backend is configured."""
 
 import sys
+import threading
+import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import Any
 
 from ..conventions.inputs import as_scalar, is_omitted
 from .progress import progress
-from .threads import cores
+from .threads import cores, stoppable
 
 WORTH_THREADS = 30_000  # points over all fits; below, joblib's polling costs more than it saves
 
@@ -37,24 +40,44 @@ def run_jobs(
     verbose: bool,
 ) -> list[Any]:
     """Return ``[work(shared, job) for job in jobs]``. `points` is their total size."""
-    results = []
-    with cores() as threads, progress(verbose, "fits", len(jobs)) as advance:
+    results, batch = [], _Batch()
+    with cores() as threads, progress(verbose, "fits", len(jobs)) as advance, closing(batch):
         if n_jobs == 1 or (n_jobs is None and points < WORTH_THREADS and not _configured()):
             done = (work(shared, job) for job in jobs)
         else:
             import joblib
 
-            n_jobs = (
-                n_jobs
-                or joblib.parallel.get_active_backend()[1]
-                or (-1 if _configured() else threads)
-            )
+            n_jobs = n_jobs or joblib.parallel.get_active_backend()[1]
+            n_jobs = n_jobs or (-1 if _configured() else threads)
             parallel = joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
-            done = parallel(joblib.delayed(_on_one_core)(work, shared, job) for job in jobs)
+            done = parallel(joblib.delayed(batch.run)(work, shared, job) for job in jobs)
         for result in done:
             results.append(result)
             advance(len(results))
     return results
+
+
+class _Batch:
+    """The jobs of one call. After an error or an interrupt, joblib leaves its threads running."""
+
+    def __init__(self) -> None:
+        self.stop, self.running = threading.Event(), set[int]()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Batch, ()  # other processes are joblib's to stop
+
+    def run(self, work: Callable[[Any, Any], Any], shared: Shared, job: Any) -> Any:
+        self.running.add(threading.get_ident())
+        try:
+            with stoppable(self.stop), cores(1):
+                return work(shared, job)
+        finally:
+            self.running.discard(threading.get_ident())
+
+    def close(self) -> None:
+        self.stop.set()
+        while self.running:
+            time.sleep(0.005)
 
 
 def _configured() -> bool:
@@ -64,8 +87,3 @@ def _configured() -> bool:
         return False
     backend = joblib.parallel.get_active_backend(prefer="threads")[0]
     return type(backend) is not joblib.parallel.ThreadingBackend
-
-
-def _on_one_core(work: Callable[[Any, Any], Any], shared: Shared, job: Any) -> Any:
-    with cores(1):
-        return work(shared, job)

@@ -8,7 +8,7 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -68,6 +68,7 @@ def _keep_freed_pages() -> None:
 class _Team(threading.local):
     size = 0  # outside `cores`
     helpers: ThreadPoolExecutor | None = None
+    stop: threading.Event | None = None
 
 
 _limit, _team = _BlasLimit(), _Team()
@@ -99,6 +100,21 @@ def cores(size: int | None = None) -> Iterator[int]:
             helpers.shutdown()
 
 
+@contextmanager
+def stoppable(stop: threading.Event | None) -> Iterator[None]:
+    """Let `stop` end this thread's work, since only the main thread feels an interrupt."""
+    outer, _team.stop = _team.stop, stop
+    try:
+        yield
+    finally:
+        _team.stop = outer
+
+
+def checkpoint() -> None:
+    if _team.stop and _team.stop.is_set():
+        raise CancelledError
+
+
 def share(work: Callable[[Any], Any], items: Sequence[Any], nanoseconds: float) -> None:
     """Call `work` on each item, in any order, on the threads that `cores` allows.
 
@@ -114,6 +130,7 @@ def share(work: Callable[[Any], Any], items: Sequence[Any], nanoseconds: float) 
                     item = queue.pop()
                 except IndexError:
                     return
+                checkpoint()
                 work(item)
         finally:
             queue.clear()  # an error or an interrupt stops the other threads too

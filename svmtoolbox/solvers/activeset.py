@@ -7,6 +7,7 @@ from scipy.linalg import lapack, qr_delete
 
 from ..conventions.inputs import Array, Index
 from ..kernels.tiles import EPS
+from ..runtime.threads import checkpoint
 from .problem import NoMinimum
 from .state import State
 
@@ -110,12 +111,13 @@ class Face:
                 return factor
             self.state.log.indefinite |= shift > 1e-5
             shift *= 30
-        raise NoMinimum  # the weights have overflowed
+        raise NoMinimum
 
     def _reduced_slope(self) -> Array:
         return self.slope[self.others] + self.slope[self.basic] @ self.follow
 
     def _newton(self) -> Array:
+        checkpoint()
         direction = np.zeros(len(self.a))
         if len(self.others):
             self.factor = self._factorise() if self.factor is None else self.factor
@@ -124,7 +126,7 @@ class Face:
         return direction
 
     def _leap(self, direction: Array) -> bool:
-        """Take whole Newton steps, holding at once all that overshoot; keep the end if it is lower."""
+        """Take whole Newton steps, holding all that overshoot; keep the end if it is lower."""
         trial, self.may_leap = copy(self), False
         for _ in range(15):
             end = trial.a + direction
@@ -157,6 +159,8 @@ class Face:
         change = self.hessian @ direction
         reach = np.abs(direction) @ self.roots
         curvature, descent = direction @ change, -slope @ direction[self.others]
+        if not np.isfinite(curvature + descent):
+            raise NoMinimum  # the weights have overflowed
         flat = curvature <= 2 * EPS * ((direction * self.roots) ** 2).sum()
         length = np.inf if flat else descent / curvature
 

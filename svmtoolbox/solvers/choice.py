@@ -66,7 +66,7 @@ class Attempt:
         self.equalities = Equalities.of(problem.equalities, problem.rhs, problem.groups)
         self.log = Log(lambda nu: problem.scale(self.equalities.back @ nu), report)
         self.names: list[str] = []
-        self.best = Verdict(False, np.inf, 0.0)
+        self.violation, self.rounding = np.inf, 0.0  # the least and the largest that were met
 
     def run(self, first: str, start: Array | None) -> Solution:
         size = len(self.problem.linear)
@@ -80,11 +80,13 @@ class Attempt:
             except NoMinimum:
                 if not self.problem.ridge.all() or self.problem.gram.definite is not True:
                     raise NoMinimum(self.problem.unbounded) from None
-                solution, self.best.rounding = None, np.inf
+                solution, self.rounding = None, np.inf
             if solution:
                 return solution
             # Huge weights from a cold start are the problem's own: others would find them too.
-            if self.best.rounding > MOST_ROUNDING and guess is None and size > 4 * SMALL:
+            if guess is not None:
+                self.rounding = 0.0
+            elif self.rounding > MOST_ROUNDING and size > 4 * SMALL:
                 break
         raise ConvergenceError(self.diagnosis())
 
@@ -126,9 +128,11 @@ class Attempt:
             verdict = certify(self.problem, state.a, multipliers, state.gradient, self.tol)
             if verdict.certified:
                 return self.solution(state, multipliers, verdict)
-            if not verdict.violation > self.best.violation:
-                self.best = verdict
-            if retry == 3 or verdict.rounding > 100 * MOST_ROUNDING:
+            self.violation, self.rounding = (
+                min(self.violation, verdict.violation),
+                max(self.rounding, verdict.rounding),
+            )
+            if retry == 3 or verdict.rounding > 2 * MOST_ROUNDING:
                 break
             self.apply("smo" if name in ("auto", "smo") else "activeset", state)
         return None
@@ -196,14 +200,14 @@ class Attempt:
 
     def diagnosis(self) -> str:
         remedy = self.problem.remedy
-        if self.best.rounding > MOST_ROUNDING:
+        if self.rounding > MOST_ROUNDING:
             return (
                 "the weights times the kernel values are too large for float64: rounding alone "
-                f"is {self.best.rounding:.1g} of the margin, so no optimum can be certified; {remedy}"
+                f"is {self.rounding:.1g} of the margin, so no optimum can be certified; {remedy}"
             )
         return (
             f"no solver reached tol={self.tol:g}: the least KKT violation was "
-            f"{self.best.violation:.1e}, because the problem is badly conditioned; {remedy}"
+            f"{self.violation:.1e}, because the problem is badly conditioned; {remedy}"
         )
 
 

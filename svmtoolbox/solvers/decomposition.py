@@ -31,7 +31,7 @@ def decompose(state: State, tol: float, slack: float = 0, floor: float = 0) -> N
         if not gap > target:
             return
         best, waited = (gap, 0) if gap < best / 2 else (best, waited + 1)
-        free, near = len(state.free()), np.count_nonzero(violations > -gap / 2)
+        free, near = len(state.free()), int(np.count_nonzero(violations > -gap / 2))
         entering = int(max(size**0.5, min(free / (3 if state.log.stiff else 8), 500), 50))
 
         if held and (size <= TINY or (3 * near > size and (size <= IN_PLACE or 3 * free > size))):

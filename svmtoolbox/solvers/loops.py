@@ -4,6 +4,8 @@ They are free of branches, so that they vectorise: a bound is a huge additive ma
 arg-max is a max over values that carry their index in their lowest bits.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..conventions.inputs import Array, Index
@@ -19,13 +21,13 @@ def _tagged(value: float, index: int) -> float:
 
 
 @compiled
-def _tag(value: float) -> int:
+def _tag(value: float) -> Any:
     return np.float64(value).view(np.int64) & LOW_BITS
 
 
 @compiled
 def _update(g: Array, up: Array, down: Array, ki: Array, kj: Array, step: float) -> tuple:
-    """Add step * (ki - kj) to g. Return max -g where a may rise, tagged; max g where it may fall."""
+    """Add step * (ki - kj) to g. Return max -g where a may rise, tagged; and max g for a fall."""
     rise = fall = -HUGE
     for k in range(len(g)):
         value = g[k] + step * (ki[k] - kj[k])

@@ -13,6 +13,7 @@ from .lagrangian import augmented_lagrangian
 from .state import State
 
 MOST_UNDECIDED = 1000  # for cvxopt and Newton steps; past this, SMO alone is faster
+FINE = 1e-3  # among few variables, this further factor is cheap, and settles the weights themselves
 
 
 def screen(state: State, tol: float, exact: Callable[[Index], Array], with_cvxopt: bool) -> bool:
@@ -24,8 +25,8 @@ def screen(state: State, tol: float, exact: Callable[[Index], Array], with_cvxop
         augmented_lagrangian(state, 0.02, 1e-3)
     elif len(state) > TINY:
         decompose(state, 0.05, 1e-3)
-    else:  # A few more steps settle the weights themselves, not only their effect.
-        decompose(state, tol * (1e-3 if len(state) <= SMALL else 1))
+    else:
+        decompose(state, tol * (FINE if len(state) <= SMALL else 1))
         return False
     stale, used = np.ones(len(state), bool), False
     for attempt in range(50):
@@ -35,13 +36,13 @@ def screen(state: State, tol: float, exact: Callable[[Index], Array], with_cvxop
         if attempt and not gap > state.goal(gap, tol):
             break
         band = gap / 2 if state.pairwise else min(gap, 0.05 * scale)
-        index = undecided(state, violations, np.count_nonzero(violations > -band))
+        index = undecided(state, violations, int(np.count_nonzero(violations > -band)))
         fresh = index[stale[index]]
         state.gradient[fresh], stale[fresh] = exact(fresh), False
         few = len(index) - len(state.free()) < len(index) / 2 or len(index) <= 2 * MOST_UNDECIDED
         part = state.part(index, dense=few and len(index) <= MOST_HELD)
         if state.pairwise:
-            decompose(part, tol)
+            decompose(part, tol * (FINE if len(part) <= SMALL / 2 else 1))
         elif len(index) > MOST_UNDECIDED:
             augmented_lagrangian(part, tol / 2)
         else:

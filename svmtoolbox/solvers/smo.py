@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..kernels.gram import read_only
+from ..runtime.threads import checkpoint
 from . import loops
 from .activeset import active_set, minimise_face
 from .state import State
@@ -39,6 +40,7 @@ def _pair_steps(state: State, tol: float, most: int, overshoot: float) -> bool:
         vectors = [np.append(v, end) for v, end in zip(vectors, (0, -np.inf, np.inf, 0, 0))]
     kernel = read_only(np.ascontiguousarray(kernel))
     while most:
+        checkpoint()
         burst = min(most, 10**8 // size)  # an interrupt gets through between bursts
         steps, gap, curved = loops.smo_steps(kernel, starts, *vectors, tol, burst, overshoot)
         state.log.iterations += steps

@@ -78,7 +78,7 @@ class State:
         """
         scale, noise = self.scale(), self.noise()
         self.log.futile += gap < 100 * noise or scale < noise
-        return max(tol * scale, 2 * noise) if self.log.futile < 200 else np.inf
+        return max(tol * scale, 2 * noise) if self.log.futile < 120 else np.inf
 
     def hessian(self, index: Index) -> Array:
         block = self.gram.square(index)

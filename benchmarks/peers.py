@@ -1,0 +1,238 @@
+"""What each benchmark times: our call, and its peers' on the same data.
+
+Each section yields rows of (task, our call, {peer: its call}).
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import cvxopt
+import numpy as np
+import tasks
+from scipy import sparse
+from sklearn import svm as libsvm
+from sklearn.decomposition import KernelPCA
+from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
+from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
+from tasks import checkerboard, friedman, mixture, public, sinc
+
+import svmtoolbox as svm
+from svmtoolbox.estimators import SVMClassifier
+
+try:
+    from sklearnex import svm as onedal
+except ImportError:  # it exists for x86-64 only
+    onedal = None
+
+RIDGE = 1e-9
+
+
+def machines(name, t, *, both=True, **options):
+    """The peers' estimators of this name, at their default tolerance."""
+    options = {"gamma": t.gamma, "cache_size": 2000, **options}
+    modules = {"LIBSVM": libsvm} | ({"oneDAL": onedal} if both and hasattr(onedal, name) else {})
+    return {peer: getattr(module, name)(**options) for peer, module in modules.items()}
+
+
+def fits(name, t, **options):
+    return {peer: partial(m.fit, t.x, t.y) for peer, m in machines(name, t, **options).items()}
+
+
+def classify(t, **options):
+    return partial(svm.svmclass, t.x, t.y, t.C, RIDGE, "gaussian", t.sigma, **options)
+
+
+def some(folder, *names, **options):
+    return [task for name in names for task in public(folder, name, **options)]
+
+
+def gaussian(folder):
+    synthetic = [checkerboard(5000), checkerboard(8000, 10, 0.3, 0.1), mixture(1000, 10)]
+    synthetic += [
+        mixture(3000, 20, 100),
+        mixture(5000, 8, width=0.4),
+        mixture(8000, 100, 1),
+        mixture(2000, 300),
+    ]
+    real = some(folder, "spam", size=1000) + some(folder, *list(tasks.PUBLIC)[1:])
+    for t in real + synthetic:
+        yield t, classify(t), fits("SVC", t, C=t.C)
+
+
+def held_out(folder):
+    """Tasks that no constant of the solvers was chosen on."""
+    chosen = [mixture(1700, 5, 1), mixture(4000, 40, 3, 0.7, spread=4), mixture(15_000, 3, 30, 0.5)]
+    chosen += [mixture(6000, 500, 30, spread=5), checkerboard(30_000, 100, 0.4, 0.02)]
+    chosen += [replace(t, C=1, sigma=1.2) for t in some(folder, "magic", size=7000)]
+    chosen += [replace(t, C=100, sigma=4) for t in some(folder, "letter", size=6000)]
+    for t in chosen:
+        yield t, classify(t), fits("SVC", t, C=t.C)
+
+
+def other_kernels(folder):
+    for t in some(folder, "spam") + some(folder, "magic", size=6000) + [mixture(2000, 20)]:
+        d = t.x.shape[1]
+        ours = partial(svm.svmclass, t.x, t.y, 1, RIDGE)
+        yield f"linear, {t}", partial(ours, "linear"), fits("SVC", t, both=False, kernel="linear")
+        peers = fits("SVC", t, both=False, kernel="poly", gamma=1 / d, coef0=1)
+        yield f"cubic, {t}", partial(ours, "poly", [3, d**-0.5]), peers
+        peers = fits("SVC", t, both=False, kernel=partial(laplacian_kernel, gamma=1 / d))
+        yield f"Laplace, {t}", partial(ours, "laplace", d), peers
+
+
+def small_smo(folder):
+    chosen = [
+        mixture(100, 5),
+        *some(folder, "sonar"),
+        mixture(300, 10),
+        *some(folder, "spam", size=500),
+    ]
+    for t in [*chosen, checkerboard(600, 100), mixture(800, 20)]:
+        yield t, classify(t, solver="smo"), fits("SVC", t, both=False, C=t.C)
+
+
+def plain_qp(t):
+    size = len(t.y)
+    H = rbf_kernel(t.x, gamma=t.gamma) * np.outer(t.y, t.y) + RIDGE * np.eye(size)
+    G, h = np.vstack([-np.eye(size), np.eye(size)]), np.repeat([0.0, t.C], size)
+    arguments = map(cvxopt.matrix, [H, -np.ones(size), G, h, t.y[None], 0.0])
+    return cvxopt.solvers.qp(*arguments, options={"show_progress": False})
+
+
+def small_default(folder):
+    for t in [
+        mixture(50, 5),
+        mixture(120, 5),
+        checkerboard(200, 100),
+        *some(folder, "sonar"),
+        mixture(250, 10),
+    ]:
+        yield t, classify(t), {"plain qp": partial(plain_qp, t)}
+
+
+def precomputed(folder):
+    chosen = [
+        mixture(300, 10),
+        *some(folder, "spam", size=1000),
+        *some(folder, "banana", size=2000),
+    ]
+    for t in [*chosen, *some(folder, "spam", size=3000)]:
+        K, size = rbf_kernel(t.x, gamma=t.gamma), len(t.y)
+        peers = fits("SVC", replace(t, x=K), both=False, C=t.C, kernel="precomputed")
+        cold = partial(svm.svmclass, [], t.y, t.C, RIDGE, "numerical")
+        yield f"'numerical', {t}", partial(cold, {"matrix": K}), peers
+        H = K * np.outer(t.y, t.y)
+        yield f"monqp, {t}", partial(svm.monqp, H, np.ones(size), t.y, 0, t.C, RIDGE), peers
+        fit, changed = cold({"matrix": K}), partial(cold, {"matrix": K**1.01})
+        start = np.bincount(fit.pos, fit.alpha, size)
+        yield f"warm after a 1% change, {t}", partial(changed, alphainit=start), {"cold": changed}
+
+
+def basis(folder):
+    for t in some(folder, "spam", size=1000) + some(folder, "spam", "magic") + [mixture(3000, 20)]:
+        phi = np.column_stack([np.ones(len(t.y)), t.x[:, :9]])
+        yield t, classify(t, phi=phi), fits("SVC", t, both=False, C=t.C)
+
+
+def evaluation(folder):
+    for t in some(folder, "spam", "banana", "magic", "shuttle", "fashion") + [mixture(3000, 20)]:
+        model, train = classify(t.first(8000))()[:3], t.first(8000)
+        peers = {peer: fit() for peer, fit in fits("SVC", train, C=t.C).items()}
+        ours = partial(svm.svmval, xsup=model[0], w=model[1], w0=model[2], kerneloption=t.sigma)
+        fastest = list(peers)[-1]
+        yield (
+            f"all rows, {t}",
+            partial(ours, t.x),
+            {fastest: partial(peers[fastest].decision_function, t.x)},
+        )
+        yield (
+            f"one row, {t}",
+            partial(ours, t.x[:1]),
+            {"LIBSVM": partial(peers["LIBSVM"].decision_function, t.x[:1])},
+        )
+
+
+def regression(folder):
+    real = [replace(t, x=t.x[:, 1:], y=t.x[:, 0], C=1) for t in some(folder, "magic")]
+    for t in [friedman(1000), sinc(1000), friedman(5000, C=1), sinc(20_000), *real]:
+        yield (
+            f"svmreg, {t}",
+            partial(svm.svmreg, t.x, t.y, t.C, 0.1, "gaussian", t.sigma),
+            fits("SVR", t, C=t.C),
+        )
+    for t in [friedman(1000), sinc(5000)]:
+        ours = partial(svm.svmnureg, t.x, t.y, t.C * len(t.y), 0.4, "gaussian", t.sigma)
+        yield f"svmnureg, {t}", ours, fits("NuSVR", t, C=t.C, nu=0.4)
+
+
+def nu_and_one_class(folder):
+    for t in some(folder, "spam", size=1000) + some(folder, "spam", "magic"):
+        ours = partial(svm.svmnuclass, t.x, t.y, 0.35, RIDGE, "gaussian", t.sigma)
+        yield f"svmnuclass, {t}", ours, fits("NuSVC", t, nu=0.35)
+        ours = partial(svm.svmoneclass, t.x, "gaussian", t.sigma, 0.1)
+        yield f"svmoneclass, {t}", ours, fits("OneClassSVM", t, nu=0.1)
+
+
+def multiclass(folder):
+    real = some(folder, "letter", "shuttle", "fashion", binary=False)
+    for t in [mixture(1000, 10, classes=4), mixture(4000, 20, classes=6, spread=5), *real]:
+        t, count = t.first(20_000), int(t.y.max())
+        ours = partial(
+            svm.svmmulticlassoneagainstone, t.x, t.y, count, t.C, RIDGE, "gaussian", t.sigma
+        )
+        yield f"one against one, {t}", ours, fits("SVC", t, C=t.C)
+
+
+def against_all(folder):
+    real = some(folder, "letter", "fashion", binary=False, size=5000)
+    for t in [mixture(1000, 10, classes=4), mixture(4000, 20, classes=6, spread=5), *real]:
+        ours = partial(
+            svm.svmmulticlassoneagainstall, t.x, t.y, t.y.max(), t.C, RIDGE, "gaussian", t.sigma
+        )
+        peer = OneVsRestClassifier(machines("SVC", t, C=t.C)["LIBSVM"], n_jobs=2)
+        yield f"training, {t}", ours, {"LIBSVM": partial(peer.fit, t.x, t.y)}
+        ours = partial(svm.svmmultival, t.x[:2000], *ours()[:4], "gaussian", t.sigma)
+        yield f"svmmultival, {t}", ours, {"LIBSVM": partial(peer.predict, t.x[:2000])}
+
+
+def components(folder):
+    for t, count in zip([mixture(1000, 10), *some(folder, "spam"), mixture(3000, 20)], [5, 5, 20]):
+        ours = partial(svm.kernelpca, t.x, "gaussian", t.sigma, n_components=count)
+        peer = KernelPCA(count, kernel="rbf", gamma=t.gamma)
+        yield f"{count} components, {t}", ours, {"KernelPCA": partial(peer.fit, t.x)}
+
+
+def selection(folder):
+    for t in [
+        *some(folder, "spam", size=1000),
+        *some(folder, "banana", size=2000),
+        *some(folder, "spam"),
+    ]:
+        costs, widths = 10.0 ** np.arange(-1, 4), t.sigma * 2.0 ** np.arange(-2, 3)
+        grid = {"C": costs, "gamma": 0.5 / widths**2}
+        peer = GridSearchCV(libsvm.SVC(cache_size=2000), grid, cv=5, n_jobs=2)
+        ours = partial(svm.svmselect, t.x, t.y, costs, [RIDGE], "gaussian", widths)
+        yield t, ours, {"GridSearchCV": partial(peer.fit, t.x, t.y)}
+
+
+def sparse_input(folder):
+    rng = np.random.default_rng(0)
+    x = sparse.csr_matrix(sparse.random_array((20_000, 50_000), density=1e-3, random_state=rng))
+    t = tasks.Task("0.1% filled", x, np.sign(x @ rng.normal(size=50_000)), 1, 4)
+    yield f"Gaussian, {t}", classify(t), fits("SVC", t, both=False)
+    ours = partial(svm.svmclass, x, t.y, 1, RIDGE, "linear")
+    yield f"linear, {t}", ours, fits("SVC", t, both=False, kernel="linear")
+
+
+def estimators(folder):
+    for t in some(folder, "spam", size=1000) + some(folder, "spam"):
+        ours = partial(SVMClassifier(t.C, kerneloption=t.sigma).fit, t.x, t.y)
+        yield f"SVMClassifier, {t}", ours, fits("SVC", t, C=t.C)
+
+
+SECTIONS = [
+    gaussian, held_out, other_kernels, small_smo, small_default, precomputed, basis, evaluation,
+    regression, nu_and_one_class, multiclass, against_all, components, selection, sparse_input,
+    estimators,
+]  # fmt: skip

@@ -1,0 +1,86 @@
+"""Each demo runs, saves its figure, and prints numbers that prove its point."""
+
+from pathlib import Path
+
+import pytest
+
+DEMOS = Path(__file__).parents[1] / "demos"
+INDEFINITE = {"uniform", "epanechnikov", "sigmoid", "hardy"}
+
+POINTS = {
+    "quickstart": lambda n: (
+        n["spam test error"] < 0.07
+        and n["spam KKT violation"] <= 1e-6
+        and n["toy test error"] < 0.06
+    ),
+    "bayes_error": lambda n: (
+        abs(n["excess over Bayes with many points"])
+        < 0.01
+        < 0.04
+        < n["excess over Bayes with few points"]
+    ),
+    "gaussian_solution": lambda n: (
+        n["change in f when all other points are dropped"] < 1e-6 and n["support vectors"] < 50
+    ),
+    "slack": lambda n: (
+        n["total slack at C=0.2"] > n["total slack at C=5"] > n["total slack at C=500"] > 0
+    ),
+    "regularity": lambda n: (
+        min(n["least margin of another solution"], n["least margin of the SVM"]) >= 1
+        and n["norm of the SVM"] < n["norm of another solution"] / 2
+    ),
+    "linear_margin": lambda n: n["2 / |w|"] == pytest.approx(n["gap between the classes along w"]),
+    "parzen": lambda n: (
+        n["SVM terms"] < n["Parzen terms"] / 4 and n["SVM test error"] < n["Parzen test error"]
+    ),
+    "kernel_gallery": lambda n: (
+        len(n) == 10 and {name.split()[-1] for name in n if n[name] < -1e-12} == INDEFINITE
+    ),
+    "kernel_trick": lambda n: n["w'w"] == pytest.approx(n["a'Ka"]),
+    "primal_dual": lambda n: (
+        n["primal minimum"] == pytest.approx(n["dual maximum"])
+        and n["largest gap between multiplier and influence"] < 1e-5
+    ),
+    "semiparametric": lambda n: n["test error with a basis"] < n["test error with a bias"] / 2,
+    "girosi": lambda n: (
+        n["terms at the largest mu"] < n["terms at the least mu"] < 40
+        and n["largest error, in units of mu / 2"] <= 1.001
+    ),
+    "four_solvers": lambda n: len(n) == 5 and n["relative spread of the objectives"] < 1e-9,
+    "error_surface": lambda n: (
+        n["least error"] < 0.1 and min(n["largest error"], n["error at the largest lambda"]) > 0.4
+    ),
+    "multiclass": lambda n: len(n) == 3 and max(n.values()) < 0.07,
+    "regression_tube": lambda n: (
+        n["support vectors at epsilon=0.15"] < n["support vectors at epsilon=0.03"]
+        and n["largest error of the other points at epsilon=0.15"] <= 0.15
+    ),
+    "kernel_pca": lambda n: (
+        n["AUC of the best linear component"] < 0.6 and n["AUC of the best gaussian component"] == 1
+    ),
+    "conclusion": lambda n: (
+        n["SVM test error"] < min(0.06, n["Parzen test error"])
+        and n["SVM terms"] < n["RBF network terms"] / 4
+    ),
+}
+
+
+@pytest.mark.parametrize("path", sorted(DEMOS.glob("[!_]*.py")), ids=lambda path: path.stem)
+def test_demo(path, python, tmp_path):
+    printed = python("-W", "error::UserWarning", path, "--save", tmp_path / "new folder")
+    lines = [line.rpartition(": ") for line in printed.splitlines() if ": " in line]
+    numbers = {name: float(value) for name, _, value in lines}
+    assert POINTS[path.stem](numbers), numbers
+    assert (tmp_path / "new folder" / f"{path.stem}.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_tutorial_runs():
+    import nbformat
+    from nbclient import NotebookClient
+
+    notebook = nbformat.read(DEMOS / "tutorial.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=200, resources={"metadata": {"path": DEMOS}}).execute()
+    shown = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert any("KKT violation" in output.get("data", {}).get("text/html", "") for output in shown)
+    error = next(output.text for output in shown if output.get("text", "").startswith("test error"))
+    assert float(error.split()[-1]) < 0.07

@@ -1,0 +1,115 @@
+"""Kernels against their formulas, and Gram operators against the matrices they stand for."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+from svmtoolbox import product_kernel, svmkernel, svmval
+from svmtoolbox.kernels import cache, loops
+from svmtoolbox.kernels.gram import Augmented, Coded, Computed, Stored
+from svmtoolbox.kernels.table import make_kernel
+
+B = 1.7
+FORMULAS = {
+    "gaussian": lambda rho, gaps, dot: np.exp(-rho / (2 * B**2)),
+    "gaussian_b": lambda rho, gaps, dot: np.exp(-rho / B),
+    "laplace": lambda rho, gaps, dot: np.exp(-gaps / B).prod(axis=2),
+    "cauchy": lambda rho, gaps, dot: 1 / (1 + rho / B),
+    "hermite": lambda rho, gaps, dot: (1 - rho / B) * np.exp(-rho / B),
+    "uniform": lambda rho, gaps, dot: 1.0 * (rho <= B),
+    "epanechnikov": lambda rho, gaps, dot: np.maximum(0, 1 - rho / B),
+    "fourier": lambda rho, gaps, dot: (
+        np.cosh(np.pi - gaps / B % (2 * np.pi)) / np.cosh(np.pi)
+    ).prod(axis=2),
+    "sigmoid": lambda rho, gaps, dot: np.tanh(B * dot),
+    "scalar": lambda rho, gaps, dot: (dot + 1) ** B,
+    "hardy": lambda rho, gaps, dot: (dot + 1) ** -B,
+    "linear": lambda rho, gaps, dot: dot,
+}
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("rows", "columns"), [(1, 9), (30, 20), (500, 700)])
+@pytest.mark.parametrize("name", FORMULAS)
+def test_formulas(name, rows, columns, form):
+    rng = np.random.default_rng(0)
+    x, z = (rng.exponential(2, (n, 3)) * (rng.random((n, 3)) < 0.6) for n in (rows, columns))
+    gaps = np.abs(x[:, None] - z)
+    expected = FORMULAS[name]((gaps**2).sum(axis=2), gaps, x @ z.T)
+    assert_allclose(svmkernel(form(x), name.upper(), B, form(z)), expected, rtol=1e-11, atol=1e-13)
+    w = rng.random(columns)
+    assert_allclose(svmval(form(x), z, w, 0, name, B), expected @ w, rtol=1e-10, atol=1e-11)
+
+
+def test_callables_and_the_product_rule():
+    x = np.random.default_rng(0).normal(size=(20, 3))
+    assert_allclose(svmkernel(x, lambda u, v: u @ v.T), x @ x.T)
+    assert_allclose(svmkernel(x, product_kernel("gaussian_b", B)), svmkernel(x, "gaussian_b", B))
+    assert_allclose(svmkernel(x, "sigmoid", [2, -1]), np.tanh(2 * x @ x.T - 1))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("dimension", [2, 300])
+@pytest.mark.parametrize(
+    ("offset", "apart", "sigma"), [(0, 0, 9), (1e9, 0, 1), (0, 3e7, 1), (0, 0, 1e-9)]
+)
+def test_radial_kernels_keep_their_digits(offset, apart, sigma, dimension, form):
+    x = np.random.default_rng(0).normal(size=(300, dimension)) / np.sqrt(dimension) + offset
+    x[::2, 0] += apart
+    x[7] = x[9]
+    K = svmkernel(form(x), "gaussian", sigma)
+    assert_allclose(K, np.exp(-cdist(x, x, "sqeuclidean") / (2 * sigma**2)), atol=1e-12)
+    assert_array_equal(K, K.T)
+    assert_array_equal(K.diagonal(), 1)
+
+
+def test_integers_neither_wrap_nor_round():
+    assert svmkernel(np.uint8([200, 10]), "poly", 1).tolist() == [[40000, 2000], [2000, 100]]
+    lattice = np.random.default_rng(0).integers(1000, 1006, (300, 3))
+    assert_array_equal(
+        svmkernel(lattice, "uniform", 5), cdist(lattice, lattice, "sqeuclidean") <= 5
+    )
+
+
+def test_the_compiled_exponential():
+    s = -np.append(np.geomspace(1e-20, 700, 5000), [0, 800, np.inf])
+    assert_allclose(loops.exp(s.copy()), np.exp(s), rtol=2e-13, atol=0)
+    assert_allclose(loops.exp(s.copy()), np.exp(s), rtol=0, atol=4e-16)
+    assert_allclose(loops.exp(s.astype(np.float32)), np.exp(s), rtol=0, atol=3e-7)
+
+
+@pytest.mark.parametrize(
+    "name", ["stored", "computed", "cached", "cached by class", "coded", "augmented"]
+)
+def test_operators_equal_their_matrix(name, monkeypatch):
+    rng = np.random.default_rng(0)
+    x, tall, points = (
+        rng.normal(size=(600, 3)),
+        rng.normal(size=(600, 2)),
+        rng.integers(600, size=600),
+    )
+    K = np.exp(-cdist(x, x, "sqeuclidean") / 2)
+    computed = Computed.on(make_kernel("gaussian", 1, 3).tuned(), x)
+    monkeypatch.setattr(cache, "BUDGET", 8 * 600 * 70)  # rows must be evicted
+    gram, K = {
+        "stored": (Stored(np.asfortranarray(K), True), K),
+        "computed": (computed, K),
+        "cached": (cache.Cached.over(computed, np.zeros(600, int)), K),
+        "cached by class": (cache.Cached.over(computed, points % 3), K),
+        "coded": (Coded(computed, points, tall), K[np.ix_(points, points)] * (tall @ tall.T)),
+        "augmented": (Augmented(computed, tall), K + tall @ tall.T),
+    }[name]
+    for count in (50, 40, 200, 30):
+        index, rows = (rng.permutation(len(K))[:n] for n in (count, 45))
+        w = rng.normal(size=count)
+        assert_allclose(gram.product(index, w), K[:, index] @ w, atol=1e-11)
+        assert_allclose(
+            gram.product(index, w, rows, slack=1e-3), K[np.ix_(rows, index)] @ w, atol=1e-3
+        )
+        assert_allclose(gram.block(rows, index), K[np.ix_(rows, index)], atol=1e-12)
+        assert_allclose(gram.matrix(), K, atol=1e-12)
+        assert_allclose(gram.diagonal, K.diagonal(), atol=1e-12)
+        kept = rng.permutation(len(K))[:-60]
+        gram, K = gram.subset(kept), K[np.ix_(kept, kept)]

@@ -1,0 +1,111 @@
+"""The process: imports, threads, forks, interrupts, and a read-only install."""
+
+import _thread
+import multiprocessing
+import os
+import shutil
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info
+
+import svmtoolbox as svm
+
+SMALL_SCRIPT = """
+import sys, numpy as np, svmtoolbox as svm
+heavy = {"numba", "matplotlib", "sklearn", "dask", "joblib", "tqdm", "pandas"}
+assert not (heavy | {"scipy"}) & set(sys.modules)
+x, y = svm.datasets("gaussian", 250, 0, 0.5, rng=0, nargout=2)
+svm.svmval(np.ones((10_000, 2)), *svm.svmclass(x, y, 10)[:3])
+svm.svmclass([], y, 10, 0, "numerical", {"matrix": svm.svmkernel(x)}, 0, x)
+svm.svmreg(x, y, 10)
+svm.svmmulticlassoneagainstall(x, (y + 3) / 2, 2, 10)
+print(sorted(heavy & set(sys.modules)))
+"""
+
+
+def test_a_small_script_loads_no_extra_and_not_numba(python):
+    assert python("-c", SMALL_SCRIPT) == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("module", "package", "extra"),
+    [("plotting", "matplotlib", "plot"), ("estimators", "sklearn", "sklearn")],
+)
+def test_a_missing_extra_gives_its_install_command(python, module, package, extra):
+    script = f"import sys; sys.modules['{package}'] = None\n"
+    script += f"try: import svmtoolbox.{module}\nexcept ImportError as e: print(e)"
+    assert f'pip install "svmtoolbox[{extra}]"' in python("-c", script)
+
+
+def weights(seed):
+    x, y = svm.datasets("checkers", 3000, rng=seed, nargout=2)
+    return svm.svmclass(x, y, 10).w
+
+
+def process_state():
+    pools = {pool["filepath"]: pool["num_threads"] for pool in threadpool_info()}
+    seed = np.random.get_state()[1].tolist()  # noqa: NPY002
+    return (
+        pools,
+        seed,
+        np.geterr(),
+        list(warnings.filters),
+        threading.active_count(),
+        dict(os.environ),
+    )
+
+
+def test_concurrent_calls_agree_and_leave_no_trace():
+    expected = [weights(seed) for seed in range(6)]
+    before = process_state()
+    with ThreadPoolExecutor(3) as pool:
+        np.testing.assert_equal(list(pool.map(weights, range(6))), expected)
+    assert process_state() == before
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods()[:2])
+def test_workers_after_the_parent_has_run(method):
+    expected = [weights(0), weights(1)]
+    with multiprocessing.get_context(method).Pool(2) as pool:
+        np.testing.assert_equal(pool.map_async(weights, [0, 1]).get(120), expected)
+
+
+@pytest.mark.parametrize("trainer", ["svmclass", "svmmulticlassoneagainstall"])
+def test_an_interrupt_stops_a_fit_and_leaves_all_usable(blobs, trainer):
+    expected = weights(0)
+    before = process_state()[:3]
+    x, y = blobs(150_000, None if trainer == "svmclass" else 4)  # minutes of work
+    timer = threading.Timer(0.5, _thread.interrupt_main)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        getattr(svm, trainer)(x, y, *([] if trainer == "svmclass" else [4]), 1e4)
+    timer.join()
+    assert process_state()[:3] == before
+    np.testing.assert_equal(weights(0), expected)
+
+
+def test_it_works_where_no_cache_can_be_written(python, tmp_path):
+    package = tmp_path / "svmtoolbox"
+    shutil.copytree(
+        Path(svm.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__")
+    )
+    # Plain files where the folders should be block even root.
+    blocker = tmp_path / "blocker"
+    for path in [
+        blocker,
+        *(init.with_name("__pycache__") for init in package.rglob("__init__.py")),
+    ]:
+        path.touch()
+    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocker / "below"))
+    script = "import svmtoolbox as s; print(s.__file__, "
+    script += "s.svmclass([0, 1], [-1, 1], 9, 0, 'linear', solver='smo').w)"
+    assert python("-c", script, env=os.environ | places).split() == [
+        str(package / "__init__.py"),
+        "[-2.",
+        "2.]",
+    ]

@@ -1,0 +1,125 @@
+"""Properties of every trainer, solver and kernel, on problems drawn from seeds."""
+
+import copy
+from dataclasses import replace
+
+import judge
+import numpy as np
+import problems
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from svmtoolbox import ConvergenceError
+
+pytestmark = pytest.mark.filterwarnings("ignore::svmtoolbox.SVMWarning")
+seeds = st.integers(0, 2**32)
+
+
+def convex_case(seed, **changes):
+    case = problems.draw(seed, largest=401, mild=True)
+    return replace(case, **{"kernel": case.kernel if case.convex else "cauchy", **changes})
+
+
+def assert_same_optimum(case, other, rows=slice(None), sign=1):
+    """Both reach one objective and one kernel part of f. Row i of `other` is row rows[i] here."""
+    K, size = case.matrix(), len(case.y)
+    fit, twin = problems.classify(case), problems.classify(other)
+    w = judge.expand(fit.w, fit.pos, size)
+    v = sign * np.bincount(np.arange(size)[rows][twin.pos], twin.w, size)
+    # A violation e leaves at most e |w - v|_1 of objective, which bounds |f - g|^2 in turn.
+    room = 2 * judge.allowance(K, w) * np.abs(w - v).sum() + 1e-12 * np.abs(w).sum()
+    assert abs(np.diff([judge.dual_objective(K, case.y, case.ridge, u) for u in (w, v)])) <= room
+    assert (w - v) @ K @ (w - v) <= room
+
+
+@settings(max_examples=400)
+@given(seeds)
+def test_any_problem_is_solved_or_clearly_refused(seed):
+    case = problems.draw(seed, largest=401)
+    before = copy.deepcopy(case)
+    try:
+        problems.solve_and_judge(case)
+    except ConvergenceError as error:
+        assert "rounding alone" in str(error)
+    except ValueError as error:
+        assert problems.has_no_solution(case, error)
+    np.testing.assert_equal(vars(case), vars(before))
+
+
+@settings(max_examples=100)
+@given(seeds, st.sampled_from(["class", "reg", "nureg", "qp", "joint"]))
+def test_mild_problems_are_always_solved(seed, machine):
+    problems.solve_and_judge(replace(problems.draw(seed, largest=401, mild=True), machine=machine))
+
+
+# The smallest problem of each kind that the stress run has ever failed on.
+FOUND = {"a and a* cancel to dust": 3480, "a and a* start huge": 5156, "a steep sigmoid": 11721}
+
+
+@pytest.mark.parametrize("seed", FOUND.values(), ids=FOUND)
+def test_kinds_found_by_the_stress_run(seed):
+    problems.solve_and_judge(problems.draw(seed))
+
+
+def test_weights_that_overflow_are_refused():
+    with pytest.raises(ValueError, match="has no solution"):
+        problems.solve_and_judge(problems.draw(8530))
+
+
+@pytest.mark.parametrize("size", [250, 251, 400, 401, 1500, 1501])
+@pytest.mark.parametrize("machine", ["class", "reg", "L2", "oneclass"])
+def test_both_sides_of_each_switch(blobs, size, machine):
+    x, y = blobs(size)
+    phi = np.column_stack([np.ones(size), x]) if machine == "class" else None
+    problems.solve_and_judge(
+        problems.Case(
+            machine, "auto", x, y, np.sin(x[:, 0]), 10, 1e-8, "gaussian", 1, phi, 0.5, None
+        )
+    )
+
+
+@given(seeds)
+def test_row_order_is_irrelevant(seed):
+    case = convex_case(seed, start=None)
+    rows = np.random.default_rng(seed).permutation(len(case.y))
+    phi = None if case.phi is None else case.phi[rows]
+    assert_same_optimum(case, replace(case, x=case.x[rows], y=case.y[rows], phi=phi), rows)
+
+
+@given(seeds)
+def test_flipping_the_labels_flips_f(seed):
+    case = convex_case(seed)
+    assert_same_optimum(case, replace(case, y=-case.y), sign=-1)
+
+
+@given(seeds, st.sampled_from(["gaussian", "laplace", "cauchy"]), st.sampled_from([1, 1e3, 1e6]))
+def test_radial_kernels_ignore_a_shift(seed, kernel, shift):
+    case = convex_case(seed, kernel=kernel)
+    case.x = (case.x + shift) - shift  # so that the shift is exact
+    assert_same_optimum(case, replace(case, x=case.x + shift))
+
+
+@given(seeds)
+def test_only_the_span_of_phi_matters(seed):
+    case = convex_case(seed)
+    case.phi = np.column_stack([np.ones(len(case.y)), np.sin(case.x[:, :2])])
+    mixing = np.random.default_rng(seed).normal(size=(case.phi.shape[1], 5))
+    assert_same_optimum(case, replace(case, phi=case.phi @ mixing))
+
+
+@given(seeds)
+def test_a_doubled_row_is_a_doubled_C(seed):
+    case = convex_case(seed, ridge=0, start=None)
+    rows = np.append(np.arange(len(case.y)), np.arange(0, len(case.y), 3))
+    doubled = replace(
+        case, x=case.x[rows], y=case.y[rows], phi=None if case.phi is None else case.phi[rows]
+    )
+    assert_same_optimum(replace(case, C=case.C * np.bincount(rows)), doubled, rows)
+
+
+@given(seeds)
+def test_warm_and_cold_starts_agree(seed):
+    case = convex_case(seed, start=None)
+    start = case.C * np.random.default_rng(seed).uniform(-1, 2, len(case.y))
+    assert_same_optimum(case, replace(case, start=start, solver="auto"))

@@ -1,0 +1,122 @@
+"""svmselect against scikit-learn's grid search, and independent fits through joblib."""
+
+import os
+
+import joblib
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.svm import SVC, SVR
+
+import svmtoolbox as svm
+
+COSTS, WIDTHS = [10, 0.5, 100], [0.5, 2]
+
+
+@pytest.mark.parametrize("kind", ["two", "several", "regression"])
+def test_errors_equal_those_of_libsvm(blobs, kind):
+    x, y = blobs(150, 3 if kind == "several" else None)
+    y, epsilon = (np.sin(x[:, 0]) + y / 4, 0.1) if kind == "regression" else (y, None)
+    folds = np.arange(150) * 7 % 4
+    best = svm.svmselect(
+        x, y, COSTS, [0], "gaussian", WIDTHS, np.array(list("dbca"))[folds], epsilon=epsilon
+    )
+    expected = np.empty((2, 3, 1))
+    for i, j in np.ndindex(2, 3):
+        peer = (SVR if epsilon else SVC)(C=COSTS[j], gamma=0.5 / WIDTHS[i] ** 2, tol=1e-7)
+        guess = cross_val_predict(peer, x, y, cv=PredefinedSplit(folds))
+        expected[i, j] = np.mean((guess - y) ** 2 if epsilon else guess != y)
+    assert_allclose(best.error, expected, rtol=1e-3)
+    assert best.error[WIDTHS.index(best.kerneloption), COSTS.index(best.C), 0] == best.error.min()
+    assert best.fit.info.kkt_violation <= 1e-6
+
+
+def test_a_basis_and_several_ridges(blobs):
+    x, y = blobs(90)
+    phi, held = np.column_stack([np.ones(90), x]), np.arange(90) % 2 == 0
+    best = svm.svmselect(x, y, [3], [1e-7, 1], "gaussian", [[0.3, 0.6]], held, phi=phi)
+    for k, ridge in enumerate([1e-7, 1]):
+        wrong = 0
+        for test in (held, ~held):
+            model = svm.svmclass(
+                x[~test], y[~test], 3, ridge, "gaussian", [0.3, 0.6], 0, phi[~test]
+            )[:3]
+            wrong += np.sum(
+                np.sign(svm.svmval(x[test], *model, "gaussian", [0.3, 0.6], phi[test])) != y[test]
+            )
+        assert best.error[0, 0, k] == wrong / 90
+
+
+def test_folds_are_stratified():
+    y = np.repeat([1, -1], [5, 45])  # the rare class is learnt only if every fold leaves some of it
+    assert all(
+        svm.svmselect(10.0 * y, y, 10, 0, "linear", 1, 5, rng=seed).error == 0 for seed in range(3)
+    )
+
+
+def test_a_candidate_without_an_optimum_is_marked(blobs):
+    with pytest.warns(svm.SVMWarning, match="1 candidates have no certified optimum"):
+        best = svm.svmselect(*blobs(80), [1, np.inf], [0], "linear", [1])
+    assert best.C == 1 and np.isnan(best.error[0, 1, 0])
+
+
+def test_progress_is_shown_only_on_request(blobs, capfd, monkeypatch):
+    monkeypatch.setattr("svmtoolbox.runtime.progress.DELAY", 0)
+    x, y = blobs(300, 3)
+    svm.svmselect(x, y, COSTS, 0, "gaussian", WIDTHS)
+    assert capfd.readouterr() == ("", "")
+    svm.svmselect(x, y, COSTS, 0, "gaussian", WIDTHS, verbose=1)
+    assert "10/10" in capfd.readouterr().err
+    svm.svmmulticlassoneagainstall(x, y, 3, 1, verbose=1)
+    assert "3/3" in capfd.readouterr().err
+    svm.svmclass(*blobs(300), 1, verbose=1)
+    assert "100/100" in capfd.readouterr().err
+
+
+def fits(x, y, **options):
+    error = svm.svmselect(x, y, COSTS, 0, "gaussian", WIDTHS, 3, **options).error
+    return error, svm.svmmulticlassoneagainstone(x, y, 4, 10, **options).w
+
+
+def test_threads_and_processes_give_the_serial_result(blobs):
+    x, y = blobs(400, 4)
+    serial = fits(x, y, n_jobs=1)
+    np.testing.assert_equal(fits(x, y, n_jobs=2), serial)
+    with joblib.parallel_config(backend="loky", n_jobs=2):
+        np.testing.assert_equal(fits(x, y), serial)
+
+
+def test_a_dask_cluster_does_the_work_and_gets_the_data_once(blobs, tmp_path):
+    from distributed import Client, LocalCluster
+
+    class Witness:
+        """A kernel that leaves a file wherever it is unpickled."""
+
+        def __init__(self, folder):
+            self.folder = folder
+
+        def __call__(self, u, v):
+            (self.folder / f"ran-{os.getpid()}").touch()
+            return np.exp(-((u[:, None] - v) ** 2).sum(axis=2))
+
+        def __setstate__(self, state):
+            vars(self).update(state)
+            with open(self.folder / f"arrived-{os.getpid()}", "a") as log:
+                log.write(".")
+
+    x, y = blobs(400, 4)
+    local = fits(x, y)
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
+    with cluster, Client(cluster) as client, joblib.parallel_config(backend="dask"):
+        remote = fits(x, y)
+        svm.svmselect(x, np.sign(y - 2.5), [1], 0, Witness(tmp_path), [1], 20)
+        workers = client.run(os.getpid).values()
+    assert_array_equal(remote[0], local[0])
+    assert_array_equal(remote[1], local[1])
+    assert any((tmp_path / f"ran-{pid}").exists() for pid in workers)
+    assert all(
+        path.read_text() == "." for pid in workers for path in tmp_path.glob(f"arrived-{pid}")
+    )
