@@ -1,0 +1,33 @@
+# Each target makes its own virtual environment, in .venv.
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: demo test lint docs pictures bench
+
+.venv/with-%: setup.py
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+demo: .venv/with-plot
+	$(BIN)/python demos/quickstart.py --save figures
+	@echo "The picture is in figures/quickstart.png"
+
+test: .venv/with-test
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile
+
+lint: .venv/with-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/with-dev
+	$(BIN)/sphinx-build -W -q docs docs/_build
+
+pictures: .venv/with-test
+	for demo in demos/[a-z]*.py; do $(BIN)/python $$demo --save docs/pictures || exit 1; done
+
+# make bench DATA=folder
+bench: .venv/with-bench
+	$(BIN)/python benchmarks/compare.py --data "$(DATA)"
