@@ -1,5 +1,7 @@
 """The SVM toolbox of Stéphane Canu's lecture slides (SVM-KM), with certified optima.
 
+::
+
     xsup, w, w0, tps, alpha = svmclass(Xapp, yi, C, lambda_, kernel, kerneloption, 1, phi)
     ypred = svmval(Xtest, xsup, w, w0, kernel, kerneloption)
 

@@ -12,8 +12,8 @@ from .conventions.errors import ConvergenceError, warn
 from .conventions.inputs import Array, Index, as_count, as_flag, as_scalar, as_vector, is_omitted
 from .conventions.outputs import Named, outputs
 from .conventions.training import as_basis, as_classes, as_signs, check_present
-from .kernels.gram import Gram
-from .kernels.sample import Sample, as_sample
+from .kernels.gram import Gram, Stored
+from .kernels.sample import WHOLE, Sample, as_sample
 from .machines.classification import margin_problem, svmclass
 from .machines.fitting import basis_or_ones
 from .machines.multiclass import svmmulticlassoneagainstone
@@ -79,6 +79,8 @@ class Study(Shared):
             if abs(y.sum()) == len(y):  # the fold holds all of one class
                 return np.full_like(scores, np.sign(y.sum()))
         part, basis = gram.subset(rows), None if self.basis is None else self.basis[rows]
+        if isinstance(gram, Stored) and len(rows) <= WHOLE:  # SMO then works on it in place
+            part = Stored(part.matrix(), part.definite, part)
         phi = basis_or_ones(self.basis, len(held))[test]
         for j, ridge in enumerate(self.ridges):
             start, before = None, 0.0

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.metrics.pairwise import rbf_kernel
 
-from svmtoolbox import ConvergenceError, svmclass, svmkernel, svmval
+from svmtoolbox import ConvergenceError, svmclass, svmclassL2, svmkernel, svmval
 from svmtoolbox.kernels import cache
 from svmtoolbox.kernels.gram import Stored
 from svmtoolbox.machines.classification import margin_problem
@@ -100,6 +100,15 @@ def test_large_problems(blobs, size, dimension, C, sigma, basis, monkeypatch):
         rbf_kernel(x, gamma=0.5 / sigma**2), y, C, 1e-8, fit.pos, fit.w, fit.w0, phi
     )
     assert_array_equal(fit.w, again.w)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "gaussian"])
+def test_squared_slacks_of_low_rank_need_no_large_block(blobs, kernel):
+    x, y = blobs(6000)
+    fit = svmclassL2(x, y, 100, 0, kernel)
+    assert fit.info.free > 2000 and peak(lambda: svmclassL2(x, y, 100, 0, kernel)) < 60e6
+    K = x @ x.T if kernel == "linear" else rbf_kernel(x, gamma=0.5)
+    judge.assert_classifier(K, y, np.inf, 0.01, fit.pos, fit.w, fit.b)
 
 
 @pytest.mark.parametrize("kernel", ["gaussian", "linear", "poly"])

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 
-OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep, contextlib.__file__  # as a decorator
+PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class ConvergenceError(RuntimeError):
@@ -20,7 +20,7 @@ class SVMWarning(UserWarning):
 def warn(message: str) -> None:
     """Issue an `SVMWarning` that points at the first caller outside the package."""
     frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(OURS):
+    while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, SVMWarning, stacklevel=level)
 

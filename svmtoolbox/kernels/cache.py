@@ -1,6 +1,7 @@
 """Kernel rows kept within a memory budget, so that each is computed once."""
 
 import threading
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -22,32 +23,35 @@ class RowCache:
         self.owner = np.full(capacity, -1)
         self.last_use = np.zeros(capacity, np.intp)
         self.clock = self.filled = 0
-        self.lock = threading.Lock()  # machines that share the cache may run at once
+        # Machines that share the cache run at once. Readers wait only if rows can be evicted.
+        self.writing = threading.RLock()
+        self.reading: Any = self.writing if capacity < len(source) else nullcontext()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RowCache, (self.source, self.members, self.capacity)  # it travels empty
 
     def product(self, points: Index, weights: Array) -> Array:
         total = np.zeros(len(self.members))
-        with self.lock:
+        with self.reading:
             # Rows already here go first, so that fetching the others cannot evict them unused.
             order = np.argsort(self.slot[points] < 0, kind="stable")
             for start in range(0, len(points), self.capacity):
                 batch = order[start : start + self.capacity]
-                slots = self._fetch(points[batch])
-                total += combine(self.rows[: self.filled], slots, weights[batch])
+                with self.writing:
+                    slots = self._fetch(points[batch])
+                total += combine(self.rows, slots, weights[batch])
         return total
 
     def block(self, points: Index, columns: Index) -> Array:
         """A block's rows are not worth completing: most will not be asked for again."""
-        with self.lock:
+        with self.reading:
             slots = self.slot[points]
             missing = np.flatnonzero(slots < 0)
             if len(missing) == len(points):
                 return self.source.block(points, self.members[columns])
-            block = gather(self.rows[: self.filled], np.maximum(slots, 0), columns)
+            block = gather(self.rows, np.where(slots < 0, slots.max(), slots), columns)
         if len(missing):
-            block[missing] = self.source.block(self.members[columns], points[missing]).T
+            block[missing] = self.source.block(points[missing], self.members[columns])
         return block
 
     def _fetch(self, points: Index) -> Index:

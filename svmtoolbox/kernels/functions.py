@@ -55,7 +55,7 @@ def svmkernel(
         slides': 'gaussian_b', 'laplace', 'cauchy', 'hermite', 'uniform', 'epanechnikov',
         'fourier', 'sigmoid', 'scalar', 'hardy'. Or a function k(X, Z) that returns a matrix.
     kerneloption : float, array_like or struct
-        For 'gaussian', sigma in exp(-|u - v|^2 / (2 sigma^2)); the slides' b is 2 sigma^2.
+        For 'gaussian', sigma in ``exp(-|u - v|^2 / (2 sigma^2))``; the slides' b is 2 sigma^2.
         For 'poly', d in (u'v + 1)^d, but degree 1 is u'v with no + 1. For 'numerical',
         ``{"matrix": K}``. The manual's page on kernels lists them all.
     xsup : array_like or sparse, shape (m, d), optional

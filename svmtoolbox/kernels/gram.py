@@ -24,6 +24,15 @@ class Gram:
     def __len__(self) -> int:
         return len(self.diagonal)
 
+    @cached_property
+    def roots(self) -> Array:
+        """Where K is positive definite, roots[i] * roots[j] bounds abs(K[i, j])."""
+        return np.sqrt(np.abs(self.diagonal))
+
+    @cached_property
+    def largest_root(self) -> float:
+        return float(self.roots.max())
+
     def block(self, rows: Index, columns: Index) -> Array:
         """K[rows][:, columns], as a new array."""
         raise NotImplementedError
@@ -210,7 +219,10 @@ class Coded(Gram):
             if rows is columns
             else self.base.block(points, self.points[columns])
         )
-        if self.codes is not None:
+        if self.codes is not None and self.codes.shape[1] == 1:
+            block *= self.codes[rows]
+            block *= self.codes[columns].T
+        elif self.codes is not None:
             block *= self.codes[rows] @ self.codes[columns].T
         return block
 
@@ -227,6 +239,8 @@ class Coded(Gram):
         return total
 
     def _on_points(self, index: Index, weights: Array, targets: Index, slack: float) -> Array:
+        if isinstance(self.base, Stored) and len(self) <= len(self.base):  # nothing to merge
+            return self.base.product(self.points[index], weights, targets)
         merged = scatter(self.points[index], weights, len(self.base))
         used = np.flatnonzero(merged)
         if 2 * len(targets) > len(self.base):

@@ -17,7 +17,7 @@ from ..conventions.inputs import (
     is_omitted,
     is_sparse,
 )
-from ..runtime.threads import cores, share
+from ..runtime.threads import on_cores, share
 from . import cache
 from .gram import Computed, Gram, Stored
 from .measures import Distance, Dot
@@ -25,6 +25,7 @@ from .table import Kernel, is_numerical, make_kernel
 from .tiles import SMALL, kernel_matrix
 
 WHOLE = 1500  # up to this many points, the whole matrix costs less than choosing among its rows
+SHARED = 7000  # the same, where many machines will read it
 WIDE = 80  # from this many features on, reading a value back is faster than computing it
 
 
@@ -87,7 +88,7 @@ class Sample:
         assert self.kernel
         return kernel_matrix(self.kernel, self.points, self.points)
 
-    @cores()
+    @on_cores
     def gram(self, solver: str = "auto", *, shared: bool = False, classes: Any = None) -> Gram:
         """Choose the operator. `shared` is for many machines, `classes` for one against one."""
         if self.matrix is not None:
@@ -96,7 +97,8 @@ class Sample:
         size, points = len(self), self.points
         kernel = self.kernel.tuned() if size > SMALL or solver == "smo" else self.kernel
         computed = Computed.on(kernel, points)
-        if size <= (2 * WHOLE if points.shape[1] >= WIDE and not kernel.linear else WHOLE):
+        whole = SHARED if shared else 2 * WHOLE if points.shape[1] >= WIDE else WHOLE
+        if size <= (WHOLE if kernel.linear else whole):
             return Stored(computed.matrix(), kernel.definite, computed)
         cheap = isinstance(kernel.measure, Distance | Dot) and not is_sparse(points)
         cheap = cheap and points.shape[1] < WIDE and not shared
@@ -106,7 +108,7 @@ class Sample:
         return cache.Cached.over(computed, np.zeros(size, np.intp) if classes is None else classes)
 
 
-@cores()
+@on_cores
 def as_sample(
     name: str, x: Any, kernel: Any, option: Any, labels: tuple[str, int] | None = None
 ) -> Sample:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..conventions.inputs import Array, Points, is_sparse
-from ..runtime.threads import cores, share
+from ..runtime.threads import on_cores, share
 from .measures import Distance, dense
 from .table import Kernel
 
@@ -106,7 +106,7 @@ def loses_digits(norms: Array, weights: Any, tolerance: float) -> bool:
     return bool((EPS * norms * np.abs(weights) > tolerance).any())
 
 
-@cores()
+@on_cores
 def kernel_matrix(kernel: Kernel, x: Points, z: Points) -> Array:
     """K(x, z)."""
     columns = _columns(kernel, x.shape[0], z, 1.0)
@@ -126,13 +126,13 @@ def _mirror(values: Array) -> None:
             values[band, part] = values[part, band].T
 
 
-@cores()
+@on_cores
 def kernel_diagonal(kernel: Kernel, x: Points) -> Array:
     """k(u, u) for each row u of x."""
     return kernel.checked(kernel.shape(kernel.measure.diagonal(x)))
 
 
-@cores()
+@on_cores
 def kernel_product(kernel: Kernel, x: Points, z: Points, weights: Any) -> Array:
     """K(x, z) @ weights, in bounded memory."""
     if kernel.linear:

@@ -9,7 +9,7 @@ from ..conventions.outputs import Named, as_bias, oriented, outputs
 from ..conventions.training import as_basis, as_costs, as_signs, as_start, check_present
 from ..kernels.gram import Gram
 from ..kernels.sample import as_sample
-from ..runtime.threads import cores
+from ..runtime.threads import on_cores
 from ..solvers.choice import Settings, solve
 from ..solvers.problem import Infeasible, Problem, Solution
 from .fitting import FitInfo, Run, as_ridge, basis_or_ones, signed_box
@@ -71,7 +71,7 @@ class TwoClasses:
 
 
 @outputs("xsup w w0 tps alpha")
-@cores()
+@on_cores
 def svmclass(
     Xapp: Any,
     yi: Any,
@@ -159,7 +159,7 @@ def svmclass(
 
 
 @outputs("xsup w b pos timeps alpha obj")
-@cores()
+@on_cores
 def svmclassL2(
     x: Any,
     y: Any,
@@ -207,7 +207,7 @@ def svmclassL2(
 
 
 @outputs("xsup w b rho pos timeps alpha obj")
-@cores()
+@on_cores
 def svmnuclass(
     x: Any,
     y: Any,

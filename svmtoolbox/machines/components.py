@@ -12,14 +12,14 @@ from ..kernels.functions import MOST_VALUES
 from ..kernels.sample import Sample, as_sample
 from ..kernels.table import is_numerical, numerical
 from ..kernels.tiles import EPS, cut, kernel_product
-from ..runtime.threads import cores, share
+from ..runtime.threads import on_cores, share
 from .prediction import Expansion
 
 MOST_POINTS = 15_000  # for a whole eigendecomposition
 MOST_HELD = 16_000  # points whose kernel matrix the partial eigensolver holds unasked
 
 
-@cores()
+@on_cores
 def centred(sample: Sample) -> tuple[Array, float]:
     """JKJ, with J = I - 11'/n, and the largest absolute value in K."""
     matrix = sample.whole() if sample.matrix is None else sample.matrix.copy()

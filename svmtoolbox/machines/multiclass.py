@@ -22,7 +22,7 @@ from ..conventions.training import as_classes, as_costs, as_sizes, check_present
 from ..kernels.gram import Coded, Gram, scatter
 from ..kernels.sample import as_sample
 from ..runtime.jobs import Shared, as_jobs, run_jobs
-from ..runtime.threads import cores
+from ..runtime.threads import on_cores
 from ..solvers.choice import Settings, solve
 from ..solvers.problem import Problem, Solution
 from .classification import NOT_SEPARABLE, margin_problem, solve_margin
@@ -115,7 +115,7 @@ class Classes:
 
 
 @outputs("xsup w b nbsv pos obj")
-@cores()
+@on_cores
 def svmmulticlassoneagainstall(
     x: Any,
     y: Any,
@@ -168,7 +168,7 @@ def svmmulticlassoneagainstall(
 
 
 @outputs("xsup w b nbsv classifier pos obj")
-@cores()
+@on_cores
 def svmmulticlassoneagainstone(
     x: Any,
     y: Any,
@@ -214,7 +214,7 @@ def svmmulticlassoneagainstone(
 
 
 @outputs("xsup w b nbsv pos alpha")
-@cores()
+@on_cores
 def svmmulticlass(
     x: Any,
     y: Any,

@@ -11,7 +11,7 @@ from ..conventions.training import as_start
 from ..kernels.functions import MOST_VALUES, inverse_norms, unit_scales
 from ..kernels.gram import Coded, Gram
 from ..kernels.sample import as_sample
-from ..runtime.threads import cores
+from ..runtime.threads import on_cores
 from ..solvers.choice import solve
 from ..solvers.problem import Problem
 from .fitting import Run, as_fraction
@@ -34,7 +34,7 @@ def _unit_sum_problem(gram: Gram, ridge: float, linear: Any, upper: float, scale
 
 
 @outputs("xsup alpha rho pos Ksup")
-@cores()
+@on_cores
 def svmoneclass(
     x: Any,
     kernel: Any,
@@ -128,7 +128,7 @@ def svmoneclassval(
 
 
 @outputs("beta r2 pos")
-@cores()
+@on_cores
 def r2smallestsphere(
     x: Any,
     kernel: Any = "gaussian",

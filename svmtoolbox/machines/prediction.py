@@ -21,7 +21,7 @@ from ..conventions.outputs import BasisWeight, Named, oriented, outputs
 from ..kernels.sample import given_matrix
 from ..kernels.table import is_numerical, make_kernel
 from ..kernels.tiles import kernel_product
-from ..runtime.threads import cores
+from ..runtime.threads import on_cores
 
 
 class Expansion:
@@ -90,7 +90,7 @@ def basis_part(name: str, basis: Any, weights_name: str, weights: Any, size: int
 
 
 @outputs("y y1 y2", first_only=True)
-@cores()
+@on_cores
 def svmval(
     Xtest: Any,
     xsup: Any,

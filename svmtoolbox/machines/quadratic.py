@@ -16,15 +16,15 @@ from ..conventions.inputs import (
 from ..conventions.outputs import Named, oriented, outputs
 from ..conventions.training import as_costs, as_start
 from ..kernels.gram import Coded, Gram, Stored
-from ..kernels.sample import asymmetry
-from ..runtime.threads import cores
+from ..kernels.sample import WHOLE, asymmetry
+from ..runtime.threads import on_cores
 from ..solvers.choice import solve
 from ..solvers.problem import Infeasible, Problem
 from .fitting import Run, as_ridge, signed_box
 
 
 @outputs("xnew lambda_ pos mu")
-@cores()
+@on_cores
 def monqp(
     H: Any,
     c: Any,
@@ -95,7 +95,10 @@ def monqp(
     labels = np.flatnonzero((np.abs(equalities) == 1).all(axis=0))
     signs = equalities[:, labels[0]] if len(labels) else np.ones(size)
     gram: Gram = Stored(hessian, None)
-    gram = Coded(gram, np.arange(size), signs[:, None]) if (signs < 0).any() else gram
+    if (signs < 0).any() and size <= WHOLE:
+        gram = Stored(np.einsum("ij,i,j->ij", hessian, signs, signs), None)
+    elif (signs < 0).any():
+        gram = Coded(gram, np.arange(size), signs[:, None])
     ridge = as_ridge(l, 0, "l")
     # Without a linear term, the slopes are those of the z that the equalities force.
     forced = (np.abs(rhs) / (np.abs(equalities).sum(axis=0) + 1e-300)).max(initial=0)

@@ -11,7 +11,7 @@ from ..conventions.training import as_basis, as_costs, as_start
 from ..kernels.gram import Coded, Gram
 from ..kernels.sample import as_sample
 from ..kernels.tiles import SMALL
-from ..runtime.threads import cores
+from ..runtime.threads import on_cores
 from ..solvers.choice import Settings, solve
 from ..solvers.problem import Problem, Solution
 from .fitting import FitInfo, Run, as_fraction, as_ridge, basis_or_ones, signed_box
@@ -104,7 +104,7 @@ class Targets:
 
 
 @outputs("xsup ysup w b pos alpha obj")
-@cores()
+@on_cores
 def svmreg(
     x: Any,
     y: Any,
@@ -177,7 +177,7 @@ def svmreg(
 
 
 @outputs("xsup ysup w b alpha pos")
-@cores()
+@on_cores
 def svmregL2(
     x: Any,
     y: Any,
@@ -228,7 +228,7 @@ def svmregL2(
 
 
 @outputs("xsup ysup w b alpha epsilon")
-@cores()
+@on_cores
 def svmnureg(
     x: Any,
     y: Any,
@@ -290,7 +290,7 @@ def svmnureg(
 
 
 @outputs("xsup w w0")
-@cores()
+@on_cores
 def svmsparse(
     Xapp: Any,
     yi: Any,

@@ -9,7 +9,7 @@ from ..conventions.inputs import as_index, as_scalar, as_vector, default, is_col
 from ..conventions.outputs import Named, Struct, oriented, outputs
 from ..conventions.training import check_present
 from ..kernels.tiles import cut
-from ..runtime.threads import cores
+from ..runtime.threads import on_cores
 from .classification import TwoClasses
 from .prediction import svmval
 
@@ -160,7 +160,7 @@ def ConfusionMatrix(
     return {"C": counts, "metric": Struct({name: float(v) for name, v in metric.items()})}
 
 
-@cores()
+@on_cores
 def spanestimate(
     x: Any, y: Any, kernel: Any, kerneloption: Any, alpha: Any, pos: Any, b: Any, C: Any = np.inf
 ) -> float:

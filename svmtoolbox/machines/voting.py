@@ -8,7 +8,7 @@ from ..conventions.inputs import Array, Index, Points, as_vector, default, is_co
 from ..conventions.outputs import Named, oriented, outputs
 from ..conventions.training import as_sizes
 from ..kernels.tiles import cut
-from ..runtime.threads import cores
+from ..runtime.threads import on_cores
 from .prediction import Expansion
 
 
@@ -59,7 +59,7 @@ def count_votes(scores: Array, count: int) -> Array:
 
 
 @outputs("ypred maxi scores", first_only=True)
-@cores()
+@on_cores
 def svmmultival(
     x: Any,
     xsup: Any,
@@ -104,7 +104,7 @@ def svmmultival(
 
 
 @outputs("ypred vote", first_only=True)
-@cores()
+@on_cores
 def svmmultivaloneagainstone(
     x: Any,
     xsup: Any,

@@ -10,9 +10,12 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
 
 
 class _BlasLimit:
@@ -89,7 +92,7 @@ def cores(size: int | None = None) -> Iterator[int]:
     _limit.hold()
     _keep_freed_pages()
     try:
-        _team.size = size or max(_limit.found, default=os.cpu_count() or 1)
+        _team.size = size or max(_limit.found, default=0) or os.cpu_count() or 1
         with np.errstate(all="ignore"):
             yield _team.size
     finally:
@@ -98,6 +101,19 @@ def cores(size: int | None = None) -> Iterator[int]:
         if not outer and _team.helpers:
             helpers, _team.helpers = _team.helpers, None
             helpers.shutdown()
+
+
+def on_cores(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+    """Run `function` inside `cores`."""
+
+    @functools.wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
+        if _team.size:
+            return function(*args, **kwargs)
+        with cores():
+            return function(*args, **kwargs)
+
+    return call
 
 
 @contextmanager

@@ -47,8 +47,9 @@ def certify(problem: Problem, a: Array, multipliers: Array, gradient: Array, tol
     # Rounding is eps times the largest sum of absolute terms in a slope. Where K is positive
     # definite its diagonal bounds that sum, which usually settles the matter.
     others = np.abs(problem.linear) + magnitudes @ np.abs(multipliers)
-    roots = np.sqrt(np.abs(problem.gram.diagonal))
-    rounding = EPS * (roots.max() * (roots @ np.abs(a)) + others.max()) / scale
+    rounding = (
+        EPS * (problem.gram.largest_root * (problem.gram.roots @ np.abs(a)) + others.max()) / scale
+    )
     limit = max(tol, min(8 * rounding, MOST_ROUNDING))
     if rounding > MOST_ROUNDING or tol < stationarity <= (limit if problem.gram.definite else 1):
         rounding = EPS * (_absolute_product(problem, a) + others).max() / scale

@@ -10,7 +10,7 @@ from ..conventions.errors import ConvergenceError, check_size
 from ..conventions.inputs import Array, Index, as_flag, as_scalar, as_text, default, look_up
 from ..kernels.tiles import EPS, SMALL
 from ..runtime.progress import progress
-from ..runtime.threads import cores
+from ..runtime.threads import on_cores
 from .certificate import MOST_ROUNDING, Verdict, certify, gradient_at
 from .feasible import feasible_point
 from .problem import Equalities, NoMinimum, Problem, Solution
@@ -33,7 +33,7 @@ class Settings:
         return cls(as_text("solver", solver), tol, as_flag("verbose", verbose))
 
 
-@cores()
+@on_cores
 def solve(
     problem: Problem, settings: Settings, start: Array | None = None, points: int | None = None
 ) -> Solution:
@@ -81,6 +81,8 @@ class Attempt:
                 if not self.problem.ridge.all() or self.problem.gram.definite is not True:
                     raise NoMinimum(self.problem.unbounded) from None
                 solution, self.rounding = None, np.inf
+            except np.linalg.LinAlgError:
+                solution = None
             if solution:
                 return solution
             # Huge weights from a cold start are the problem's own: others would find them too.
@@ -155,7 +157,7 @@ class Attempt:
             from .interior import interior_point
 
             # Where a Newton step is cheap, the finish beats further iterations.
-            if not interior_point(state, 1e-3 if len(state) <= 2 * SMALL else 1e-8, distance=0.3):
+            if not interior_point(state, 1e-2 if len(state) <= 2 * SMALL else 1e-8, distance=0.3):
                 name = "cvxopt+activeset"
         elif name == "simplex":
             from .simplex import simplex
@@ -170,10 +172,11 @@ class Attempt:
         free = state.free()
         a, lower, upper = state.a[free], state.lower[free], state.upper[free]
         nearest = np.where(a - lower < upper - a, lower, upper)
-        diagonal = np.abs(state.gram.diagonal) + state.ridge
-        harmless = 1e-3 * self.tol * state.scale() / np.sqrt(diagonal[free] * diagonal.max())
-        dust = np.abs(a - nearest) <= np.minimum(harmless, 256 * EPS * np.abs(state.a).max())
-        state.a[free[dust]] = nearest[dust]
+        dust = np.abs(a - nearest) <= 256 * EPS * np.abs(state.a).max()
+        if dust.any():
+            effect = state.gram.roots[free] * state.gram.largest_root + state.ridge[free]
+            dust &= np.abs(a - nearest) * effect <= 1e-3 * self.tol * state.scale()
+            state.a[free[dust]] = nearest[dust]
         target = self.equalities.target
         terms = np.abs(state.a) @ np.abs(state.basis)
         if (np.abs(state.a @ state.basis - target) > 1e-12 * terms).any():

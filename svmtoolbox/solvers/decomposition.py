@@ -13,11 +13,14 @@ IN_PLACE = 1500  # variables of a stored matrix, up to which SMO sweeps them all
 MOST_HELD = 7000  # variables in one block, which then takes 400 MB
 
 
-def decompose(state: State, tol: float, slack: float = 0, floor: float = 0) -> None:
+def decompose(
+    state: State, tol: float, slack: float = 0, floor: float = 0, most_free: float = np.inf
+) -> None:
     """Bring the gap down to `tol` in the problem's scale, or to `floor`, unless progress stops.
 
     The equalities must be sums. With a `slack`, each update of the gradient may be wrong by that
-    fraction of the gap, and the call returns as soon as little is left to decide.
+    fraction of the gap, and the call returns as soon as little is left to decide. It also
+    returns once over `most_free` variables are free.
     """
     size, best, waited = len(state), np.inf, 0
     held = isinstance(state.gram, Stored) and (
@@ -32,6 +35,8 @@ def decompose(state: State, tol: float, slack: float = 0, floor: float = 0) -> N
             return
         best, waited = (gap, 0) if gap < best / 2 else (best, waited + 1)
         free, near = len(state.free()), int(np.count_nonzero(violations > -gap / 2))
+        if free > most_free:
+            return
         entering = int(max(size**0.5, min(free / (3 if state.log.stiff else 8), 500), 50))
 
         if held and (size <= TINY or (3 * near > size and (size <= IN_PLACE or 3 * free > size))):

@@ -5,11 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from ..conventions.inputs import Array, Index
+from ..kernels.gram import Stored
 from ..kernels.tiles import SMALL
 from .activeset import active_set
 from .decomposition import MOST_HELD, TINY, decompose, survey, undecided
 from .interior import interior_point
 from .lagrangian import augmented_lagrangian
+from .lowrank import factor, held_by_ridge, primal_step
 from .state import State
 
 MOST_UNDECIDED = 1000  # for cvxopt and Newton steps; past this, SMO alone is faster
@@ -21,10 +23,12 @@ def screen(state: State, tol: float, exact: Callable[[Index], Array], with_cvxop
 
     The rough phase may use float32. ``exact(index)`` gives part of the gradient in float64.
     """
+    if len(state) <= 2 * TINY and not isinstance(state.gram, Stored):
+        state.gram = Stored(state.gram.matrix(), state.gram.definite)
     if not state.pairwise:
         augmented_lagrangian(state, 0.02, 1e-3)
     elif len(state) > TINY:
-        decompose(state, 0.05, 1e-3)
+        _rough(state, tol, exact)
     else:
         decompose(state, tol * (FINE if len(state) <= SMALL else 1))
         return False
@@ -50,3 +54,18 @@ def screen(state: State, tol: float, exact: Callable[[Index], Array], with_cvxop
             active_set(part, tol / 100)
         state.absorb(index, part, (tol / 100 if attempt else 1e-4) * scale)
     return used
+
+
+def _rough(state: State, tol: float, exact: Callable[[Index], Array]) -> None:
+    """Decompose, but leave to the primal what turns out to be held by the ridge."""
+    decompose(state, 0.05, 1e-3, most_free=800)
+    if len(state.free()) <= 800:
+        return
+    if held_by_ridge(state) and (rows := factor(state)) is not None:
+        state.gradient = exact(np.arange(len(state)))
+        for _ in range(6):  # each pass removes most of what L and rounding left
+            primal_step(state, rows)
+            gap = survey(state)[0]
+            if gap <= state.goal(gap, tol):
+                return
+    decompose(state, 0.05, 1e-3)

@@ -1,5 +1,6 @@
 """A point on its way to the optimum, for the whole problem or for some of its variables."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -50,7 +51,7 @@ class State:
         return self.count == self.basis.shape[1]
 
     def free(self) -> Index:
-        return np.flatnonzero((self.lower < self.a) & (self.a < self.upper))
+        return ((self.lower < self.a) & (self.a < self.upper)).nonzero()[0]
 
     def slope(self) -> Array:
         return self.gradient + self.basis @ self.multipliers
@@ -66,9 +67,10 @@ class State:
 
     def noise(self) -> float:
         """About the least change of the gradient that float64 can make at this point."""
-        diagonal = np.abs(self.gram.diagonal)
-        return EPS * float(
-            np.sqrt(diagonal.max() * (diagonal @ self.a**2)) + np.abs(self.gradient).min()
+        terms = self.gram.roots * self.a
+        return EPS * (
+            self.gram.largest_root * math.sqrt(terms @ terms)
+            + abs(self.multipliers[0] if self.count else 0)
         )
 
     def goal(self, gap: float, tol: float) -> float:
