@@ -67,7 +67,7 @@ POINTS = {
 
 @pytest.mark.parametrize("path", sorted(DEMOS.glob("[!_]*.py")), ids=lambda path: path.stem)
 def test_demo(path, python, tmp_path):
-    printed = python("-W", "error::UserWarning", path, "--save", tmp_path / "new folder")
+    printed = python("-W", "error:::__main__", path, "--save", tmp_path / "new folder")
     lines = [line.rpartition(": ") for line in printed.splitlines() if ": " in line]
     numbers = {name: float(value) for name, _, value in lines}
     assert POINTS[path.stem](numbers), numbers

@@ -115,11 +115,11 @@ def test_svmsparse_is_optimal():
 
 @pytest.mark.parametrize("unit", [1, 1e-4, 1e4])
 def test_the_linear_program_reaches_its_dual_bound(blobs, unit):
-    x, y = blobs(70)
+    x, y = blobs(300)
     K = metrics.pairwise.rbf_kernel(x)
     fit = svm.LPsvmclass([], y, 5 / unit, 0, "numerical", {"matrix": unit * K})
-    v = unit * judge.expand(fit.w, fit.pos, 70)
-    dual = linprog(-np.ones(70), np.vstack([K * y, -K * y]), np.ones(140), [y], [0], (0, 5))
+    v = unit * judge.expand(fit.w, fit.pos, 300)
+    dual = linprog(-np.ones(300), np.vstack([K * y, -K * y]), np.ones(600), [y], [0], (0, 5))
     assert np.abs(v).sum() + 5 * np.maximum(0, 1 - y * (K @ v + fit.b)).sum() == pytest.approx(
         -dual.fun
     )
@@ -144,6 +144,13 @@ def test_partial_kernelpca_agrees_with_scikit_learn(real, held, monkeypatch):
     assert_allclose(eigvect, svm.kernelpca(x, "gaussian", SIGMA).eigvect[:, :4], atol=1e-7)
     feature = svm.kernelpcaproj(x, new, eigvect, "gaussian", SIGMA)
     assert_allclose(np.abs(feature), np.sqrt(600) * np.abs(peer.transform(new)), atol=1e-6)
+
+
+def test_partial_kernelpca_finds_repeated_eigenvalues():
+    cube = np.array(list(np.ndindex(9 * (2,))))
+    q = np.exp(-1 / 8)  # K is a Kronecker power of [[1, q], [q, 1]]
+    eigval = svm.kernelpca(cube, "gaussian", 2, n_components=9).eigval
+    assert_allclose(eigval, np.full(9, (1 + q) ** 8 * (1 - q) / 512))
 
 
 def test_gda_takes_unequal_classes_and_a_lone_point(blobs):

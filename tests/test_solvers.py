@@ -12,7 +12,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from svmtoolbox import ConvergenceError, svmclass, svmclassL2, svmkernel, svmval
 from svmtoolbox.kernels import cache
-from svmtoolbox.kernels.gram import Stored
+from svmtoolbox.kernels.gram import Computed, Stored
 from svmtoolbox.machines.classification import margin_problem
 from svmtoolbox.solvers import choice
 from svmtoolbox.solvers.certificate import certify, gradient_at
@@ -103,10 +103,14 @@ def test_large_problems(blobs, size, dimension, C, sigma, basis, monkeypatch):
 
 
 @pytest.mark.parametrize("kernel", ["linear", "gaussian"])
-def test_squared_slacks_of_low_rank_need_no_large_block(blobs, kernel):
+def test_squared_slacks_of_low_rank_need_no_large_block(blobs, kernel, monkeypatch):
+    sizes, square = [], Computed.square
+    monkeypatch.setattr(
+        Computed, "square", lambda K, rows: sizes.append(len(rows)) or square(K, rows)
+    )
     x, y = blobs(6000)
     fit = svmclassL2(x, y, 100, 0, kernel)
-    assert fit.info.free > 2000 and peak(lambda: svmclassL2(x, y, 100, 0, kernel)) < 60e6
+    assert max(sizes) < 2000 < 3000 < fit.info.free
     K = x @ x.T if kernel == "linear" else rbf_kernel(x, gamma=0.5)
     judge.assert_classifier(K, y, np.inf, 0.01, fit.pos, fit.w, fit.b)
 

@@ -106,8 +106,8 @@ def as_dense(name: str, value: Any, dimension: int | None = None) -> Array:
 def as_rows(name: str, value: Any, count: int, other: str) -> Points:
     """`as_points` for an array that has one row for each of the `count` entries of `other`."""
     points = as_points(name, value)
-    if points.shape in [(1, count), (points.shape[0], 1)] and 1 in (count, points.shape[0]):
-        points = points.reshape(count, -1) if count == 1 else points.T  # a vector, either way up
+    if points.shape == (1, count) or (count == 1 and np.ndim(value) == 1):
+        points = points.T  # a row of one feature, or a lone point that was squeezed
     if points.shape[0] != count:
         raise ValueError(
             f"{name} has {points.shape[0]} rows but {other} has {count} entries; "

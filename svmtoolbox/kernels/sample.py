@@ -81,12 +81,15 @@ class Sample:
             return np.empty((0, 0))
         return self.points[index, 0] if self.flat else self.points[index]
 
+    @on_cores
     def whole(self) -> Array:
         """The kernel matrix, not to be modified."""
         if self.matrix is not None:
             return self.matrix
         assert self.kernel
-        return kernel_matrix(self.kernel, self.points, self.points)
+        return Computed.on(
+            self.kernel.tuned() if len(self) > SMALL else self.kernel, self.points
+        ).matrix()
 
     @on_cores
     def gram(self, solver: str = "auto", *, shared: bool = False, classes: Any = None) -> Gram:

@@ -153,7 +153,7 @@ def svmclass(
     run, ridge = Run(solver, tol, verbose), as_ridge(lambda_, 1e-9)
     data = TwoClasses("Xapp yi phi", Xapp, yi, kernel, kerneloption, phi, alphainit)
     cost = data.costs(C)
-    problem = margin_problem(data.sample.gram(run.settings.solver), data.y, cost, ridge, data.basis)
+    problem = margin_problem(run.gram(data.sample), data.y, cost, ridge, data.basis)
     solution = solve_margin(problem, run.settings, data.start)
     return data.model(solution.a, solution.multipliers, run.report(data.sample.name, [solution]))
 
@@ -198,7 +198,7 @@ def svmclassL2(
     data = TwoClasses("x y span", x, y, kernel, kerneloption, span, alphainit)
     cost = data.costs(C)
     softness, bound = 1 / np.where(cost > 0, cost, np.inf), np.where(cost > 0, np.inf, 0)
-    gram = data.sample.gram(run.settings.solver)
+    gram = run.gram(data.sample)
     problem = margin_problem(gram, data.y, bound, ridge + softness, data.basis)
     solution = (solve_margin if np.isinf(cost).all() else solve)(problem, run.settings, data.start)
     objective = -solution.objective - softness @ solution.a**2 / 2
@@ -256,7 +256,7 @@ def svmnuclass(
     lower, upper = signed_box(y, data.costs(1 / size))
     phi = basis_or_ones(data.basis, size)
     problem = Problem(
-        data.sample.gram(run.settings.solver),
+        run.gram(data.sample),
         np.full(size, ridge),
         np.zeros(size),
         lower,

@@ -1,5 +1,6 @@
 """Projections in feature space: kernel PCA and kernel discriminant analysis."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -42,20 +43,43 @@ def fixed_signs(vectors: Array) -> Array:
     return vectors * np.sign(vectors[first, np.arange(vectors.shape[1])])
 
 
-def _leading(times: Any, size: int, count: int) -> tuple[Array, Array]:
-    """The `count` largest eigenpairs of the operator `times`, by Lanczos iteration."""
+def _leading(times: Callable[[Array], Array], size: int, count: int) -> tuple[Array, Array]:
+    """The `count` largest eigenpairs of the operator `times`, by Lanczos iteration.
+
+    Lanczos can miss copies of a repeated eigenvalue, as symmetric data has. So it runs again
+    with what it found taken out, until nothing larger than that is left.
+    """
     from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
-    start = np.random.default_rng(0).standard_normal(size)
-    if not times(start).any():
-        return np.zeros(0), np.zeros((size, 0))
-    try:
-        operator = LinearOperator((size, size), times, dtype=float)
-        return eigsh(operator, count, which="LA", v0=start, tol=1e-11)
-    except ArpackError as error:
-        raise ConvergenceError(
-            f"the partial eigensolver failed ({error}); omit n_components"
-        ) from None
+    rng, values, vectors = np.random.default_rng(0), np.zeros(0), np.zeros((size, 0))
+
+    def largest_left(count: int, **options: Any) -> tuple[Array, Array]:
+        def rest(v: Array) -> Array:
+            return times(v) - np.einsum(
+                "ik,k->i", vectors, values * np.einsum("ik,i->k", vectors, v)
+            )
+
+        start = rng.standard_normal(size)
+        try:
+            return eigsh(
+                LinearOperator((size, size), rest, dtype=float),
+                count,
+                which="LA",
+                v0=start,
+                **options,
+            )
+        except ArpackError as error:
+            if rest(start).any():
+                raise ConvergenceError(f"Lanczos failed ({error}); omit n_components") from None
+            return np.zeros(count), np.zeros((size, count))
+
+    while True:
+        more, their = largest_left(count, tol=1e-10)
+        values, vectors = np.append(values, more), np.hstack([vectors, their])
+        least = max(np.sort(values)[-count] + 1e-9 * abs(values.max()), 0)
+        left = (largest_left(1, tol=tol, ncv=10)[0][0] * (1 + 2 * tol) for tol in (1e-2, 1e-10))
+        if count == 1 or any(bound <= least for bound in left):
+            return values, vectors
 
 
 @outputs("eigvect eigval Kt")
@@ -238,6 +262,8 @@ def gda(
     matrix, largest = centred(sample)
     values, vectors = eigh(matrix, driver="evd", overwrite_a=True)
     kept = (values >= values[-1] / 1000) & (values > len(values) * EPS * largest)
+    if not kept.any():
+        raise ValueError("the points of xi coincide under this kernel, so no axis exists; scale xi")
     values, vectors = values[kept], vectors[:, kept]
     means = members / np.sqrt(members.sum(axis=0))  # wM is means @ means.T
     directions, roots = np.linalg.svd(vectors.T @ means)[:2]

@@ -9,6 +9,8 @@ import numpy as np
 
 from ..conventions.errors import warn
 from ..conventions.inputs import Array, as_scalar, default
+from ..kernels.gram import Gram
+from ..kernels.sample import Sample
 from ..solvers.choice import Settings
 from ..solvers.problem import Solution
 
@@ -44,6 +46,11 @@ class Run:
     def __init__(self, solver: Any, tol: Any, verbose: Any) -> None:
         self.started = time.perf_counter()
         self.settings = Settings.of(solver, tol, verbose)
+
+    def gram(self, sample: Sample, variables: int | None = None, **sharing: Any) -> Gram:
+        """The operator for problems of this many `variables`; by default, one for each point."""
+        self.settings.admit(variables or len(sample))
+        return sample.gram(self.settings.solver, **sharing)
 
     def report(self, kernel: str, solutions: Sequence[Solution], objective: Any = None) -> FitInfo:
         """Warn and print as needed. The objective is by default that of the maximised duals."""

@@ -1,94 +1,137 @@
 """Machines that pay sum(abs(v)) for their weights: linear programs, solved by SciPy's HiGHS."""
 
+from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from ..conventions.errors import ConvergenceError, check_size
-from ..conventions.inputs import Array, as_flag, as_scalar, default
+from ..conventions.inputs import Array, Index, as_flag, as_scalar, default
 from ..conventions.outputs import Named, oriented, outputs
+from ..kernels.gram import scatter
 from ..kernels.sample import Sample
 from ..kernels.tiles import EPS
 from ..solvers.certificate import MOST_ROUNDING
+from ..solvers.problem import Infeasible
 from .classification import TwoClasses
 from .regression import Targets
 
 MOST_POINTS = 6000
 TOL = 1e-6
+BATCH = 100  # weights in the first round; each later one at most doubles them
 
 
-def _sparsest(
-    rows: Array, signs: Array, least: Array, cost: Array, unit: float
-) -> tuple[Array, float]:
-    """Minimise sum(abs(v)) + cost'xi, with signs * (rows @ v + b) + xi >= least and xi >= 0.
+@dataclass
+class Program:
+    """Minimise sum(abs(v)) + cost'xi, with signs * (Kv + b)[points] + xi >= least and xi >= 0."""
 
-    HiGHS has absolute tolerances, and drops small coefficients. So the problem is put to it in
-    several scalings, until an answer passes our own check. `unit` is the size of `least`.
-    """
-    from scipy.optimize import linprog
-    from scipy.sparse import csr_array, eye_array, hstack
+    K: Array
+    points: Index
+    signs: Array
+    least: Array
+    cost: Array
+    unit: float  # the size of `least`
 
-    count, size = rows.shape
-    centres = rows.mean(axis=0)  # the bias takes up what a column has in common
-    matrix = signs[:, None] * (rows - centres)
-    largest = np.abs(matrix).max() or 1.0
-    soft, infeasible = np.isfinite(cost), 0
-    attempts = [(m, boost) for boost in (1e3, 1.0, 1e6) for m in ("highs-ds", "highs-ipm")]
-    for method, boost in attempts:
-        stretch = boost / largest  # v is unit * stretch times HiGHS's variable
-        block = csr_array(stretch * matrix)
-        prices = np.concatenate([np.full(2 * size, stretch), [0], cost[soft]])
-        worth = np.clip(np.median(prices[prices > 0]), prices.max() * 1e-15, prices.max())
-        worth = min(worth, np.median(cost[cost > 0]))
+    def solve(self) -> tuple[Array, float]:
+        """Return v and b.
+
+        HiGHS has absolute tolerances, and drops small coefficients. So it gets the problem in
+        several scalings, until an answer passes our own check.
+        """
+        infeasible = False
+        for scaling in product((1e3, 1.0, 1e6), (0, 0.5, 1)):
+            try:
+                v, b, dual = self._generate_columns(*scaling)
+            except Infeasible:
+                infeasible = True
+            except ConvergenceError:
+                continue
+            else:
+                if self._optimal(v, b, dual):
+                    return v, b
+        if infeasible and np.isinf(self.cost).any():
+            raise ValueError(
+                "no function of this kernel fits every point, so C=inf has no solution; give a finite C"
+            )
+        raise ConvergenceError(
+            "the linear program is too badly scaled for an optimum to be certified; "
+            "scale the data (see normalizemeanstd), or lower C"
+        )
+
+    def _pull(self, dual: Array) -> Array:
+        """What each weight would gain; at the optimum, a subgradient of abs(v)."""
+        return scatter(self.points, dual * self.signs, len(self.K)) @ self.K
+
+    def _generate_columns(self, boost: float, blend: float) -> tuple[Array, float, Array]:
+        """Few weights are non-zero: solve for some, bring in those that would gain, and repeat."""
+        size = len(self.K)
+        columns = np.arange(0, size, 1 if np.isinf(self.cost).any() else size // BATCH + 1)
+        while True:
+            v, b, dual = self._highs(columns, boost, blend)
+            gain = np.abs(self._pull(dual))
+            gain[columns] = 0
+            gaining = np.flatnonzero(gain > 1 + TOL / 10)
+            if not len(gaining):
+                return v, b, dual
+            # The best gainers are alike, so take them from all ranks.
+            gaining = gaining[np.argsort(-gain[gaining], kind="stable")]
+            columns = np.append(columns, gaining[:: len(gaining) // len(columns) + 1])
+
+    def _highs(self, columns: Index, boost: float, blend: float) -> tuple[Array, float, Array]:
+        """Solve the dual: max least'u, with 0 <= u <= cost, signs'u = 0 and pulls within 1."""
+        from scipy.optimize import linprog
+        from scipy.sparse import block_array, eye_array
+
+        block = self.K[np.ix_(self.points, columns)]
+        centres = np.median(block, axis=0)  # the bias takes up what a column has in common
+        block = (block - centres) * self.signs[:, None]
+        sizes = np.abs(block).max(axis=0)
+        stretch = boost / np.where(sizes > 0, sizes, sizes.max() or 1.0)
+        allowed = np.median(stretch)
+        # The unit of u lies between what a pull of 1 allows and what the cost allows.
+        typical = min(np.median(self.cost[self.cost > 0]), 1e15 * allowed)
+        worth = min(allowed, typical) ** (1 - blend) * typical**blend
+        pulls = stretch / worth
         result = linprog(
-            prices / worth,
-            -hstack([block, -block, signs[:, None], eye_array(count, format="csc")[:, soft]]),
-            -least / unit,
-            bounds=[(0, None)] * (2 * size) + [(None, None)] + [(0, None)] * int(soft.sum()),
-            method=method,
-            options={"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9},
+            np.append(-self.least / self.unit, 0 * pulls),
+            A_eq=block_array(
+                [[(stretch * block).T, -eye_array(len(columns))], [self.signs[None], None]]
+            ),
+            b_eq=np.zeros(len(columns) + 1),
+            bounds=np.column_stack(
+                [np.append(0 * self.least, -pulls), np.append(self.cost / worth, pulls)]
+            ),
+            method="highs-ds",
+            options={
+                "primal_feasibility_tolerance": 1e-9,
+                "dual_feasibility_tolerance": 1e-9,
+                "presolve": False,
+                "maxiter": 20 * sum(block.shape),
+            },
         )
-        infeasible += result.status == 2
         if result.status:
-            continue
-        v = unit * stretch * (result.x[:size] - result.x[size : 2 * size])
-        b = unit * result.x[2 * size] - centres @ v
-        if _optimal(rows, signs, least, cost, unit, v, b, -worth * result.ineqlin.marginals):
-            return v, float(b)
-    if infeasible and not soft.all():
-        raise ValueError(
-            "no function of this kernel fits every point, as C=inf asks; give a finite C"
+            raise Infeasible if result.status == 3 else ConvergenceError
+        prices, v = -self.unit * result.eqlin.marginals, np.zeros(len(self.K))
+        tight = result.x[len(block) :] * np.sign(prices[:-1]) >= (1 - TOL) * pulls  # else dust
+        v[columns] = stretch * prices[:-1] * tight
+        return v, float(prices[-1] - centres @ v[columns]), worth * result.x[: len(block)]
+
+    def _optimal(self, v: Array, b: float, dual: Array) -> bool:
+        """Check the KKT conditions, each up to TOL or to its own rounding."""
+        magnitudes, dual = np.abs(self.K), np.clip(dual, 0, self.cost)
+        rounding = EPS * (magnitudes @ np.abs(v) + abs(b)).max()
+        excess = self.signs * (self.K @ v + b)[self.points] - self.least
+        allowed, pull = max(TOL * self.unit, 8 * rounding), self._pull(dual)
+        slack = np.maximum(TOL, 64 * EPS * (scatter(self.points, dual, len(v)) @ magnitudes))
+        return bool(
+            rounding <= MOST_ROUNDING * self.unit
+            and (dual >= (1 - TOL) * self.cost)[excess < -allowed].all()
+            and (dual <= TOL * dual.max())[excess > allowed].all()
+            and (np.abs(pull) <= 1 + slack).all()
+            and (np.abs(pull - np.sign(v)) <= slack)[v != 0].all()
+            and abs(dual @ self.signs) <= TOL * dual.sum()
         )
-    raise ConvergenceError(
-        "the linear program is too badly scaled for an optimum to be certified; "
-        "scale the data (see normalizemeanstd), or lower C"
-    )
-
-
-def _optimal(
-    rows: Array,
-    signs: Array,
-    least: Array,
-    cost: Array,
-    unit: float,
-    v: Array,
-    b: float,
-    dual: Array,
-) -> bool:
-    """Check the KKT conditions of `_sparsest`, each up to TOL or to its own rounding."""
-    magnitudes, dual = np.abs(rows), np.clip(dual, 0, cost)
-    rounding = EPS * (magnitudes @ np.abs(v) + abs(b)).max()
-    excess, allowed = signs * (rows @ v + b) - least, max(TOL * unit, 8 * rounding)
-    pull = (dual * signs) @ rows  # the subgradient of abs(v)
-    slack = np.maximum(TOL, 64 * EPS * (dual @ magnitudes))
-    return bool(
-        rounding <= MOST_ROUNDING * unit
-        and (dual >= (1 - TOL) * cost)[excess < -allowed].all()
-        and (dual <= TOL * dual.max())[excess > allowed].all()
-        and (np.abs(pull) <= 1 + slack).all()
-        and (np.abs(pull - np.sign(v)) <= slack)[v != 0].all()
-        and abs(dual @ signs) <= TOL * dual.sum()
-    )
 
 
 def _matrix(name: str, sample: Sample, alternative: str) -> Array:
@@ -141,7 +184,7 @@ def LPsvmclass(
     )
     cost = data.costs(C)
     matrix = _matrix("LPsvmclass", data.sample, "svmclass")
-    v, b = _sparsest(matrix, data.y, np.ones(len(cost)), cost, 1.0)
+    v, b = Program(matrix, np.arange(len(cost)), data.y, np.ones(len(cost)), cost, 1.0).solve()
     return _model(data.sample, v, b, data.column, verbose)
 
 
@@ -180,6 +223,7 @@ def LPsvmreg(
     matrix = _matrix("LPsvmreg", data.sample, "svmreg")
     signs, middle = np.repeat([1.0, -1.0], data.size), float(np.median(data.y))
     least = signs * np.tile(data.y - middle, 2) - epsilon
-    v, b = _sparsest(np.vstack([matrix, matrix]), signs, least, cost, data.y.std() or 1.0)
+    points = np.arange(len(signs)) % data.size
+    v, b = Program(matrix, points, signs, least, cost, data.y.std() or 1.0).solve()
     named = _model(data.sample, v, b + middle, data.column, verbose)
     return named | {"ysup": oriented(data.y[named["pos"]], data.column)}

@@ -78,10 +78,11 @@ class Classes:
     def binaries(self, run: Run, pairs: list[Any], warmstart: Any, n_jobs: Any) -> Named:
         """Train a machine for each pair, and stack them."""
         n_jobs, guesses = as_jobs(n_jobs), self._guesses(warmstart, len(pairs))
-        against_all = pairs[0][1] is None
-        gram = self.sample.gram(
-            run.settings.solver, shared=against_all, classes=None if against_all else self.classes
-        )
+        if pairs[0][1] is None:
+            gram = run.gram(self.sample, shared=True)
+        else:
+            largest = int(np.sort(np.bincount(self.classes))[-2:].sum())
+            gram = run.gram(self.sample, largest, classes=self.classes)
         quiet = replace(run.settings, verbose=False)
         trained = run_jobs(
             Binaries.train,
@@ -271,7 +272,7 @@ def svmmulticlass(
     points, identity = order[places], np.eye(data.count)
     codes = identity[data.classes[points]] - identity[rivals]
     problem = Problem(
-        Coded(data.sample.gram(run.settings.solver, shared=True), points, codes),
+        Coded(run.gram(data.sample, len(points), shared=True), points, codes),
         np.full(len(points), data.ridge),
         np.full(len(points), -2.0),
         np.zeros(len(points)),

@@ -82,7 +82,7 @@ def svmoneclass(
     start = as_start("alphainit", alphainit, size)
     if with_block:
         check_size("the output Ksup", int(nu * size) ** 2, MOST_VALUES, "values", "pass nargout=4")
-    gram = sample.gram(run.settings.solver)
+    gram = run.gram(sample)
     if sample.points is not None and (gram.diagonal != 1).any():
         gram = Coded(gram, np.arange(size), inverse_norms("x", gram.diagonal)[:, None])
     problem = _unit_sum_problem(gram, 1e-8, 0, 1 / (nu * size), lambda rho: abs(rho[0]))
@@ -173,7 +173,7 @@ def r2smallestsphere(
     run = Run(solver, tol, 0)
     sample = as_sample("x", x, "numerical" if is_omitted(x) else kernel, kerneloption)
     softness = 1 / (as_scalar("C", default(C, np.inf), least=0, finite=False) or np.inf)
-    start, gram = as_start("betainit", betainit, len(sample)), sample.gram(run.settings.solver)
+    start, gram = as_start("betainit", betainit, len(sample)), run.gram(sample)
     # Squared distances from the first point give the size of the sphere, wherever it lies.
     first_row = gram.product(np.zeros(1, np.intp), np.ones(1))
     size = np.abs(gram.diagonal + gram.diagonal[0] - 2 * first_row).max() / 8

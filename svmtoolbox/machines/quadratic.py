@@ -84,6 +84,7 @@ def monqp(
         raise ValueError(
             f"H has shape {hessian.shape}; for c's {size} entries it must be square, n by n"
         )
+    run.settings.admit(size)
     if asymmetry("H", hessian) > 1e-13:
         hessian = (hessian + hessian.T) / 2
     equalities = np.empty((size, 0)) if is_omitted(A) else as_rows("A", as_dense("A", A), size, "c")

@@ -88,7 +88,7 @@ class Targets:
 
     def problem(self, run: Run, C: Any, epsilon: Any, ridge: float) -> Problem:
         cost, epsilon = self.costs(C), as_scalar("epsilon", default(epsilon, 0.1), least=0)
-        gram = self.sample.gram(run.settings.solver)
+        gram = run.gram(self.sample, 2 * self.size)
         return tube_problem(gram, self.y, cost, epsilon, ridge, self.basis)
 
     def model(self, solution: Solution, info: FitInfo) -> Named:

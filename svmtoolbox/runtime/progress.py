@@ -1,6 +1,7 @@
 """Progress bars, shown only for verbose calls that last."""
 
 import math
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -18,5 +19,6 @@ def progress(verbose: bool, title: str, total: int) -> Iterator[Callable[[float]
     class Bar(tqdm):
         monitor_interval = 0  # tqdm's monitor thread would outlive the call
 
+    Bar.set_lock(threading.RLock())  # its default lock would fix the multiprocessing start method
     with Bar(desc=title, total=total, delay=DELAY, miniters=0) as bar:
         yield lambda done: bar.update(max(0, min(total, math.floor(done)) - bar.n))

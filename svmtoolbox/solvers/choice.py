@@ -32,6 +32,11 @@ class Settings:
         tol = as_scalar("tol", default(tol, 1e-6), above=0)
         return cls(as_text("solver", solver), tol, as_flag("verbose", verbose))
 
+    def admit(self, variables: int) -> None:
+        """Refuse a problem that is too large for a solver that holds it whole."""
+        limit = LIMITS[self.solver] or variables
+        check_size(f"solver {self.solver!r}", variables, limit, "variables", "use solver='auto'")
+
 
 @on_cores
 def solve(
@@ -39,9 +44,6 @@ def solve(
 ) -> Solution:
     """Return a certified optimum, or raise. `points` is the size that "auto" goes by."""
     size, first = len(problem.linear), settings.solver
-    limit = LIMITS[first]
-    if limit:
-        check_size(f"solver {first!r}", size, limit, "variables", "use solver='auto' or 'smo'")
     if first == "auto":
         small = start is None and (points or size) <= SMALL and size <= 4 * SMALL
         first = "cvxopt" if small else "smo" if start is not None else "auto"

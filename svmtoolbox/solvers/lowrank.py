@@ -6,10 +6,13 @@ variables acts through w = L'd alone, and for given w and multipliers each varia
 d_i = -(slope_i + (Lw)_i) / ridge_i, clipped to its box. So Newton need only find w.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ..conventions.inputs import Array
+from ..conventions.inputs import Array, Index
 from ..runtime.threads import checkpoint
+from .decomposition import survey
 from .feasible import feasible_point
 from .state import State
 
@@ -17,16 +20,29 @@ MOST_VALUES = 5 * 10**7  # in L
 MOST_RANK = 500
 
 
-def held_by_ridge(state: State) -> bool:
+def solve_in_primal(state: State, tol: float, exact: Callable[[Index], Array]) -> bool:
+    """Return whether the method applies and reaches `tol`. `exact` is as in `screen`."""
+    if not _held_by_ridge(state) or (rows := _factor(state)) is None:
+        return False
+    state.gradient = exact(np.arange(len(state)))
+    for _ in range(6):  # each pass removes most of what L and rounding left
+        _primal_step(state, rows)
+        gap = survey(state)[0]
+        if gap <= state.goal(gap, tol):
+            return True
+    return False
+
+
+def _held_by_ridge(state: State) -> bool:
     """Tell whether the ridge stops the variables before their bounds do."""
     widths = state.upper - state.lower
     pull = (state.ridge * widths)[widths > 0]
     return bool(state.gram.definite and pull.min() > 0.1 * state.scale())
 
 
-def factor(state: State) -> Array | None:
+def _factor(state: State) -> Array | None:
     """L' by pivoted Cholesky, if few columns leave a remainder that the ridge dominates."""
-    remainder, enough = state.gram.diagonal.copy(), 5 * state.ridge[state.ridge > 0].min()
+    remainder, enough = state.gram.diagonal.copy(), state.ridge[state.ridge > 0].min() / 4
     rows = np.empty((min(MOST_RANK, MOST_VALUES // len(state)), len(state)))
     for rank in range(len(rows)):
         checkpoint()
@@ -41,7 +57,7 @@ def factor(state: State) -> Array | None:
     return None
 
 
-def primal_step(state: State, rows: Array) -> None:
+def _primal_step(state: State, rows: Array) -> None:
     """Move `state` to the optimum of the problem in which ``rows.T @ rows`` stands for K."""
     rank, both = len(rows), np.vstack([rows, state.basis.T])
     ridge = np.where(state.ridge > 0, state.ridge, 1)  # a variable without one has no room

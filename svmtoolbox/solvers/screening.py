@@ -11,10 +11,11 @@ from .activeset import active_set
 from .decomposition import MOST_HELD, TINY, decompose, survey, undecided
 from .interior import interior_point
 from .lagrangian import augmented_lagrangian
-from .lowrank import factor, held_by_ridge, primal_step
+from .lowrank import solve_in_primal
 from .state import State
 
 MOST_UNDECIDED = 1000  # for cvxopt and Newton steps; past this, SMO alone is faster
+MANY_FREE = 800  # from here on, the primal may be the quicker way
 FINE = 1e-3  # among few variables, this further factor is cheap, and settles the weights themselves
 
 
@@ -27,11 +28,15 @@ def screen(state: State, tol: float, exact: Callable[[Index], Array], with_cvxop
         state.gram = Stored(state.gram.matrix(), state.gram.definite)
     if not state.pairwise:
         augmented_lagrangian(state, 0.02, 1e-3)
-    elif len(state) > TINY:
-        _rough(state, tol, exact)
-    else:
+    elif len(state) <= TINY:
         decompose(state, tol * (FINE if len(state) <= SMALL else 1))
         return False
+    else:
+        decompose(state, 0.05, 1e-3, most_free=MANY_FREE)
+        if len(state.free()) > MANY_FREE:
+            if solve_in_primal(state, tol, exact):
+                return False
+            decompose(state, 0.05, 1e-3)
     stale, used = np.ones(len(state), bool), False
     for attempt in range(50):
         gap, violations = survey(state)
@@ -54,18 +59,3 @@ def screen(state: State, tol: float, exact: Callable[[Index], Array], with_cvxop
             active_set(part, tol / 100)
         state.absorb(index, part, (tol / 100 if attempt else 1e-4) * scale)
     return used
-
-
-def _rough(state: State, tol: float, exact: Callable[[Index], Array]) -> None:
-    """Decompose, but leave to the primal what turns out to be held by the ridge."""
-    decompose(state, 0.05, 1e-3, most_free=800)
-    if len(state.free()) <= 800:
-        return
-    if held_by_ridge(state) and (rows := factor(state)) is not None:
-        state.gradient = exact(np.arange(len(state)))
-        for _ in range(6):  # each pass removes most of what L and rounding left
-            primal_step(state, rows)
-            gap = survey(state)[0]
-            if gap <= state.goal(gap, tol):
-                return
-    decompose(state, 0.05, 1e-3)
