@@ -53,7 +53,8 @@ with tempfile.TemporaryDirectory() as folder:
     for title, (call, count) in CALLS.items():
         ours = np.median(timeit.repeat(call, number=1, repeat=count, globals=vars(svmkm) | values))
         outputs = "[r, s, t, u]" if call.startswith("svmclass") else "r"
-        code = f"load values.mat; for i = 1:{count}, tic; {outputs} = {call}; took(i) = toc; end; disp(median(took))"
+        code = f"load values.mat; for i = 1:{count}, tic; {outputs} = {call}; "
+        code += "took(i) = toc; end; disp(median(took))"
         command = [
             "octave-cli",
             "--norc",

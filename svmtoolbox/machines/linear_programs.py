@@ -52,7 +52,8 @@ class Program:
                     return v, b
         if infeasible and np.isinf(self.cost).any():
             raise ValueError(
-                "no function of this kernel fits every point, so C=inf has no solution; give a finite C"
+                "no function of this kernel fits every point, so C=inf has no solution; "
+                "give a finite C"
             )
         raise ConvergenceError(
             "the linear program is too badly scaled for an optimum to be certified; "

@@ -46,7 +46,7 @@ def _factor(state: State) -> Array | None:
     rows = np.empty((min(MOST_RANK, MOST_VALUES // len(state)), len(state)))
     for rank in range(len(rows)):
         checkpoint()
-        pivot = remainder.argmax(keepdims=True)
+        pivot = remainder.argmax(axis=0, keepdims=True)
         if remainder.sum() <= enough or remainder[pivot] <= 1e-14 * state.gram.diagonal[pivot]:
             return rows[:rank]
         if rank == 150 and remainder.sum() > 0.1 * state.gram.diagonal.sum():

@@ -104,18 +104,29 @@ class State:
             self.log,
         )
 
-    def move(self, index: Index, values: Array, slack: float = 0) -> None:
-        """Set a[index] to `values`. The gradient may take an error of `slack`."""
+    def move(
+        self, index: Index, values: Array, slack: float = 0, rows: Index | None = None
+    ) -> None:
+        """Set a[index] to `values`, and update the gradient, on `rows` only if they are given.
+
+        The gradient may take an error of `slack`.
+        """
         step = values - self.a[index]
-        changed = np.flatnonzero(step)
+        changed = step.nonzero()[0]
         self.a[index] = values
         if len(changed):
             index, step = index[changed], step[changed]
-            self.gradient += self.gram.product(index, step, None, slack)
+            self.gradient[... if rows is None else rows] += self.gram.product(
+                index, step, rows, slack
+            )
             self.gradient[index] += self.ridge[index] * step
 
     def absorb(self, index: Index, part: "State", slack: float = 0) -> None:
-        self.move(index, part.a, slack)
+        """Take over a solved part, which knows its own gradient."""
+        others = (
+            np.delete(np.arange(len(self)), index) if 8 * len(index) > len(self) > 1500 else None
+        )
+        self.move(index, part.a, slack, others)
         self.gradient[index], self.multipliers = part.gradient, part.multipliers
 
     def centre(self) -> None:
