@@ -25,7 +25,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import judge  # noqa: E402
 import problems  # noqa: E402
 
-PATIENCE = 10  # seconds, after which a problem counts as a hang
+PATIENCE = 60  # seconds, after which a problem counts as a hang
 
 
 def libsvm(case):

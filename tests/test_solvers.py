@@ -130,6 +130,16 @@ def test_sparse_points_stay_sparse(kernel):
     )
 
 
+@pytest.mark.parametrize("most", [1300, 1480, 1500])
+def test_about_as_many_free_variables_as_a_block_may_hold(blobs, monkeypatch, most):
+    for module in ("decomposition", "screening"):
+        monkeypatch.setattr(f"svmtoolbox.solvers.{module}.MOST_HELD", most)
+    x, y = blobs(1600, dimension=20)
+    fit = svmclass(x, y, 10, 0, "gaussian", 1.6)
+    assert 1400 < fit.info.free < 1480
+    judge.assert_classifier(rbf_kernel(x, gamma=0.5 / 1.6**2), y, 10, 0, fit.pos, fit.w, fit.w0)
+
+
 def peak(call):
     call()
     tracemalloc.start()

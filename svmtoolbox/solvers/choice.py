@@ -12,7 +12,7 @@ from ..kernels.tiles import EPS, SMALL
 from ..runtime.progress import progress
 from ..runtime.threads import on_cores
 from .certificate import MOST_ROUNDING, Verdict, certify, gradient_at
-from .feasible import feasible_point
+from .feasible import feasible_point, tidy
 from .problem import Equalities, NoMinimum, Problem, Solution
 from .state import Log, State
 
@@ -46,6 +46,7 @@ def solve(
     size, first = len(problem.linear), settings.solver
     if first == "auto":
         small = start is None and (points or size) <= SMALL and size <= 4 * SMALL
+        # What remains "auto" is SMO, with cvxopt over the undecided variables if there is a basis.
         first = "cvxopt" if small else "smo" if start is not None else "auto"
     with progress(settings.verbose, "towards the optimum", 100) as advance:
 
@@ -73,14 +74,13 @@ class Attempt:
     def run(self, first: str, start: Array | None) -> Solution:
         size = len(self.problem.linear)
         rescuers = ["cvxopt", "smo", "activeset"] if size <= RESCUE else ["smo"]
-        turns = [(first, start)] + [
-            (name, None) for name in rescuers if name != first or start is not None
-        ]
-        for name, guess in turns:
+        rescuers = [name for name in rescuers if name != first or start is not None]
+        for name, guess in [(first, start), *((name, None) for name in rescuers)]:
             try:
                 solution = self.finish(name, self.begin(guess))
             except NoMinimum:
-                if not self.problem.ridge.all() or self.problem.gram.definite is not True:
+                # A wild guess can pass for a ray, and a ridge on a convex problem rules one out.
+                if guess is None and not (self.problem.ridge.all() and self.problem.gram.definite):
                     raise NoMinimum(self.problem.unbounded) from None
                 solution, self.rounding = None, np.inf
             except np.linalg.LinAlgError:
@@ -96,23 +96,11 @@ class Attempt:
 
     def begin(self, start: Array | None) -> State:
         p, e = self.problem, self.equalities
-        zeros = np.zeros(len(p.linear))
-        multipliers = np.zeros(len(e.target))
-        state = State(
-            p.gram,
-            p.ridge,
-            p.lower,
-            p.upper,
-            e.basis,
-            e.groups,
-            e.count,
-            zeros,
-            zeros,
-            multipliers,
-            self.log,
-        )
+        a, gradient, multipliers = np.zeros(len(p.linear)), p.linear, np.zeros(len(e.target))
+        constraints = p.lower, p.upper, e.basis, e.groups, e.count
+        state = State(p.gram, p.ridge, *constraints, a, gradient, multipliers, self.log)
         if start is not None or e.target.any():
-            state.a = feasible_point(state, zeros if start is None else start, e.target)
+            state.a = feasible_point(state, a if start is None else start, e.target)
         state.gradient = gradient_at(p, state.a)
         return state
 
@@ -122,7 +110,7 @@ class Attempt:
         for retry in range(4):
             if not np.isfinite(state.a).all():
                 return None
-            self.tidy(state)
+            tidy(state, self.equalities.target, self.tol)
             sharper = self.problem.gram.sharper(state.a, self.tol * state.scale() / 10)
             if sharper:
                 self.problem, state.gram = replace(self.problem, gram=sharper), sharper
@@ -132,10 +120,8 @@ class Attempt:
             verdict = certify(self.problem, state.a, multipliers, state.gradient, self.tol)
             if verdict.certified:
                 return self.solution(state, multipliers, verdict)
-            self.violation, self.rounding = (
-                min(self.violation, verdict.violation),
-                max(self.rounding, verdict.rounding),
-            )
+            self.violation = min(self.violation, verdict.violation)
+            self.rounding = max(self.rounding, verdict.rounding)
             if retry == 3 or verdict.rounding > 2 * MOST_ROUNDING:
                 break
             self.apply("smo" if name in ("auto", "smo") else "activeset", state)
@@ -168,21 +154,6 @@ class Attempt:
                 name = "simplex+activeset"
         active_set(state, tol * 1e-3)
         return name
-
-    def tidy(self, state: State) -> None:
-        """Put on its bound whatever only rounding keeps off it, and restore the equalities."""
-        free = state.free()
-        a, lower, upper = state.a[free], state.lower[free], state.upper[free]
-        nearest = np.where(a - lower < upper - a, lower, upper)
-        dust = np.abs(a - nearest) <= 256 * EPS * np.abs(state.a).max()
-        if dust.any():
-            effect = state.gram.roots[free] * state.gram.largest_root + state.ridge[free]
-            dust &= np.abs(a - nearest) * effect <= 1e-3 * self.tol * state.scale()
-            state.a[free[dust]] = nearest[dust]
-        target = self.equalities.target
-        terms = np.abs(state.a) @ np.abs(state.basis)
-        if (np.abs(state.a @ state.basis - target) > 1e-12 * terms).any():
-            state.a = feasible_point(state, state.a, target)
 
     def solution(self, state: State, multipliers: Array, verdict: Verdict) -> Solution:
         problem, a = self.problem, state.a + 0.0  # no negative zeros
@@ -220,6 +191,5 @@ def _negative_minor(state: State) -> bool:
     """Look along a few support vectors' rows for a pair of points with negative curvature."""
     rows, diagonal = np.flatnonzero(state.a)[:8], state.gram.diagonal + state.ridge
     block = state.gram.block(rows, np.arange(len(state)))
-    return bool(
-        (block**2 > 1.0001 * diagonal[rows, None] * diagonal + EPS * diagonal.max() ** 2).any()
-    )
+    allowed = 1.0001 * diagonal[rows, None] * diagonal + EPS * diagonal.max() ** 2
+    return bool((block**2 > allowed).any())

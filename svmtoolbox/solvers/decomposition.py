@@ -1,5 +1,7 @@
 """Large problems, solved a working set at a time, without ever holding n by n."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..conventions.inputs import Array, Index
@@ -13,78 +15,91 @@ IN_PLACE = 1500  # variables of a stored matrix, up to which SMO sweeps them all
 MOST_HELD = 7000  # variables in one block, which then takes 400 MB
 
 
+class Survey:
+    """Where a state stands. `gap` is zero at the optimum; `near` counts the variables in play."""
+
+    def __init__(self, state: State) -> None:
+        s = self.state = state
+        if state.pairwise:
+            self.violations: Array = np.empty(len(state))
+            arrays = s.a, s.gradient, s.lower, s.upper, s.groups, s.multipliers, self.violations
+            self.gap = loops.survey(*arrays)
+        else:
+            self.violations = state.violations()
+            self.gap = self.violations.max()
+        self.scale, self.free_index = state.scale(), state.free()
+        self.free, self.near = len(self.free_index), self.within(self.gap / 4)
+        # A round brings in about this many variables from each bound.
+        growth = min(self.free / (3 if state.log.stiff else 8), 500)
+        self.entering = int(max(len(state) ** 0.5, growth, 50))
+        self.decided = self.near - self.free <= 4 * self.entering
+        state.log.report(len(state), self.gap, self.scale, self.violations)
+
+    def within(self, band: float) -> int:
+        """Count the variables that violate optimality, or come within `band` of it."""
+        return int(np.count_nonzero(self.violations > -band))
+
+    def undecided(self, near: int) -> Index:
+        """The free variables, and the `near` ones that are closest to moving, with a few more."""
+        ranks = -self.violations
+        ranks[self.free_index] = -np.inf
+        keep = min(len(ranks), max(near, self.free) + max(50, (near - self.free) // 2))
+        return self._by_group(np.sort(np.argpartition(ranks, keep - 1)[:keep]))
+
+    def working_set(self) -> Index:
+        # While many variables have yet to enter, it is too early to settle all the free ones.
+        early = self.within(0) > 1.3 * self.free or self.free > MOST_HELD
+        of_free = min(self.free + 1, 600 if early else MOST_HELD // 3)
+        s = self.state
+        quotas = np.array([self.entering, self.entering, of_free] * max(s.count, 1), np.intp)
+        index = loops.working_set(s.a, s.lower, s.upper, s.groups, self.violations, quotas)
+        return self._by_group(index)
+
+    def _by_group(self, index: Index) -> Index:
+        groups = self.state.groups
+        return index[np.argsort(groups[index], kind="stable")] if self.state.count > 1 else index
+
+
 def decompose(
-    state: State, tol: float, slack: float = 0, floor: float = 0, most_free: float = np.inf
+    state: State,
+    tol: float,
+    *,
+    floor: float = 0,
+    slack: float = 0,
+    until: Callable[[Survey], bool] = lambda now: False,
 ) -> None:
     """Bring the gap down to `tol` in the problem's scale, or to `floor`, unless progress stops.
 
-    The equalities must be sums. With a `slack`, each update of the gradient may be wrong by that
-    fraction of the gap, and the call returns as soon as little is left to decide. It also
-    returns once over `most_free` variables are free.
+    The equalities must be sums. Each update of the gradient may be wrong by the fraction `slack`
+    of the gap. `until` may end the work early.
     """
     size, best, waited = len(state), np.inf, 0
-    held = isinstance(state.gram, Stored) and (
-        state.count < 2 or (np.diff(state.groups) >= 0).all()
-    )
+    in_order = state.count < 2 or (np.diff(state.groups) >= 0).all()
+    held = in_order and isinstance(state.gram, Stored)
     while waited < 200 + size // 50:
-        gap, violations = survey(state)
-        scale = state.scale()
-        target = max(state.goal(gap, tol), floor)
-        state.log.report(size, gap, scale, violations)
-        if not gap > target:
+        now = Survey(state)
+        target = max(state.goal(now.gap, tol), floor)
+        if not now.gap > target or until(now):
             return
-        best, waited = (gap, 0) if gap < best / 2 else (best, waited + 1)
-        free, near = len(state.free()), int(np.count_nonzero(violations > -gap / 2))
-        if free > most_free:
-            return
-        entering = int(max(size**0.5, min(free / (3 if state.log.stiff else 8), 500), 50))
+        best, waited = (now.gap, 0) if now.gap < best / 2 else (best, waited + 1)
 
-        if held and (size <= TINY or (3 * near > size and (size <= IN_PLACE or 3 * free > size))):
-            deep = size <= TINY or 2 * free > size  # shrinking would gain nothing
-            if not solve_block(state, max(target, gap * (1e-12 if deep and scale else 0.01)), deep):
+        # On a stored matrix of which much is in play, SMO works in place.
+        busy = 3 * now.near > size and (size <= IN_PLACE or 3 * now.free > size)
+        if held and (size <= TINY or busy):
+            deep = size <= TINY or 2 * now.free > size  # shrinking would gain nothing
+            fraction = 1e-12 if deep and now.scale else 0.05
+            if not solve_block(state, max(target, now.gap * fraction), deep):
                 return
             continue
-        decided = near - free <= 4 * entering
-        if slack and not floor and decided and gap < 0.3 * scale:
-            return
-        if (decided or 4 * near < size) and not (near > 0.8 * size and near > MOST_HELD):
-            # Shrink: leave out the variables that rest firmly on a bound.
-            index = undecided(state, violations, near)
-            part = state.part(index, dense=decided and len(index) <= MOST_HELD)
-            decompose(part, tol, slack, max(target, gap / 100))
+
+        # Shrink, by leaving out the variables that rest firmly on a bound; or take a working set.
+        index = now.undecided(now.near) if now.decided or 3 * now.near < size else np.arange(size)
+        dense = now.decided and len(index) <= MOST_HELD
+        if len(index) < 0.8 * size or (dense and not held):
+            part = state.part(index, dense=dense)
+            decompose(part, tol, floor=max(target, now.gap / 100), slack=slack)
         else:
-            # While many variables have yet to enter, it is too early to settle all the free ones.
-            early = np.count_nonzero(violations > 0) > 1.3 * free or free > MOST_HELD
-            quotas = [entering, entering, min(free + 1, 600 if early else MOST_HELD // 3)]
-            index = _working_set(state, violations, quotas)
+            index = now.working_set()
             part = state.part(index, dense=True)
-            solve_block(part, max(target, gap / 10), False)
-        state.absorb(index, part, slack * min(gap, scale or gap))
-
-
-def survey(state: State) -> tuple[float, Array]:
-    """Return the gap, which is zero at the optimum, and each variable's violation."""
-    if not state.pairwise:
-        violations = state.violations()
-        return violations.max(), violations
-    s, violations = state, np.empty(len(state))
-    return loops.survey(
-        s.a, s.gradient, s.lower, s.upper, s.groups, s.multipliers, violations
-    ), violations
-
-
-def undecided(state: State, violations: Array, near: int) -> Index:
-    """The free variables, and the `near` ones that are closest to moving, with some to spare."""
-    free = state.free()
-    violations[free] = np.inf
-    keep = min(len(state), max(near, len(free)) + max(50, (near - len(free)) // 2))
-    return _by_group(state, np.sort(np.argpartition(-violations, keep - 1)[:keep]))
-
-
-def _working_set(s: State, violations: Array, quotas: list[int]) -> Index:
-    every_group = np.array(quotas * max(s.count, 1), np.intp)
-    return _by_group(s, loops.working_set(s.a, s.lower, s.upper, s.groups, violations, every_group))
-
-
-def _by_group(state: State, index: Index) -> Index:
-    return index[np.argsort(state.groups[index], kind="stable")] if state.count > 1 else index
+            solve_block(part, max(target, now.gap / 5), deep=False)
+        state.absorb(index, part, slack * min(now.gap, now.scale or now.gap))

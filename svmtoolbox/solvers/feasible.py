@@ -76,3 +76,21 @@ def _vertex(state: State, target: Array) -> Array:
         raise Infeasible
     ends = [result.x <= bounds[:, 0], result.x >= bounds[:, 1]]
     return np.select(ends, [state.lower, state.upper], result.x * unit)
+
+
+def tidy(state: State, target: Array, tol: float) -> None:
+    """Put on its bound whatever only rounding keeps off it, and restore the equalities.
+
+    The gradient is left as it was, for the certificate to recompute.
+    """
+    free = state.free()
+    a, lower, upper = state.a[free], state.lower[free], state.upper[free]
+    nearest = np.where(a - lower < upper - a, lower, upper)
+    dust = np.abs(a - nearest) <= 256 * EPS * np.abs(state.a).max()
+    if dust.any():
+        effect = state.gram.roots[free] * state.gram.largest_root + state.ridge[free]
+        dust &= np.abs(a - nearest) * effect <= 1e-3 * tol * state.scale()
+        state.a[free[dust]] = nearest[dust]
+    terms = np.abs(state.a) @ np.abs(state.basis)
+    if (np.abs(state.a @ state.basis - target) > 1e-12 * terms).any():
+        state.a = feasible_point(state, state.a, target)

@@ -38,14 +38,13 @@ def augmented_lagrangian(state: State, tol: float, slack: float = 0) -> None:
                 inner.gram = Stored(inner.gram.matrix(), state.gram.definite)
         pull = state.multipliers[count:] + rho * (state.a @ tall - target[count:])
         inner.gradient = state.gradient + tall @ pull
-        decompose(inner, accuracy, slack, floor=1e-300)
+        decompose(inner, accuracy, slack=slack)
         residual = inner.a @ tall - target[count:]
         state.multipliers = np.append(inner.multipliers, state.multipliers[count:] + rho * residual)
         state.a, state.gradient = inner.a, inner.gradient - tall @ state.multipliers[count:]
         # About what removing the residual would do to the gradient.
-        error = max(least * np.abs(tall @ residual).max() - 8 * state.noise(), 0) / (
-            state.scale() or np.inf
-        )
+        effect = least * np.abs(tall @ residual).max() - 8 * state.noise()
+        error = max(effect, 0) / (state.scale() or np.inf)
         if accuracy <= tol and not error > tol and corrected(state, state.a.copy(), target):
             break
         if error > previous / 2 and error > accuracy:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..conventions.inputs import Array, Index
 from ..runtime.threads import checkpoint
-from .decomposition import survey
+from .decomposition import Survey
 from .feasible import feasible_point
 from .state import State
 
@@ -27,7 +27,7 @@ def solve_in_primal(state: State, tol: float, exact: Callable[[Index], Array]) -
     state.gradient = exact(np.arange(len(state)))
     for _ in range(6):  # each pass removes most of what L and rounding left
         _primal_step(state, rows)
-        gap = survey(state)[0]
+        gap = Survey(state).gap
         if gap <= state.goal(gap, tol):
             return True
     return False
