@@ -5,9 +5,8 @@ longer than three seconds. We solve to 1e-6, and the peers to their default 1e-3
 """
 
 import argparse
-import csv
 import time
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 from peers import RIDGE, SECTIONS
@@ -42,31 +41,30 @@ def peer_violation(t, peer):
 
 
 def measure(section, folder):
-    rows, ratios = [], []
+    """Print a row for each task."""
+    headline, ratios = section.__name__ in ("gaussian", "held_out"), []
+    print(*(GAUSSIAN_COLUMNS if headline else COLUMNS), sep=" | ")
     for task, ours, peers in section(folder):
-        timed(ours)  # loads what is lazy, and warms the memory
+        ours()  # loads what is lazy
         seconds, fit = timed(ours)
         theirs = {name: timed(call) for name, call in peers.items()}
         violation = getattr(getattr(fit, "info", None), "kkt_violation", None)
         row = [
-            str(task),
+            task,
             milliseconds(seconds),
             ", ".join(f"{name} {milliseconds(took)}" for name, (took, _) in theirs.items()),
             f"{min(took for took, _ in theirs.values()) / seconds:.1f}",
-            "" if violation is None else f"{violation:.0e}",
+            "n/a" if violation is None else f"{violation:.0e}",
         ]
-        if section.__name__ in ("gaussian", "held_out"):
+        if headline:
             # The floor: each support vector's kernel row once, which the certificate needs.
-            floor = timed(lambda t=task, fit=fit: svm.svmval(t.x, *fit[:3], "gaussian", t.sigma))[0]
+            floor = timed(partial(svm.svmval, task.x, *fit[:3], "gaussian", task.sigma))[0]
             ratios.append(theirs["LIBSVM"][0] / seconds)
             row += [", ".join(f"{peer_violation(task, peer):.0e}" for _, peer in theirs.values())]
             row += [f"{ratios[-1]:.1f}", f"{seconds / floor:.1f}"]
-        print(" | ".join(row), flush=True)
-        rows.append(row)
-    if ratios:
-        rows.append(["geometric mean", *[""] * 5, f"{np.exp(np.log(ratios).mean()):.1f}", ""])
-        print("geometric mean of the ratios to LIBSVM:", rows[-1][6])
-    return [GAUSSIAN_COLUMNS if ratios else COLUMNS, *rows]
+        print(*row, sep=" | ", flush=True)
+    if headline:
+        print(f"geometric mean of the ratios to LIBSVM: {np.exp(np.log(ratios).mean()):.1f}")
 
 
 def main():
@@ -74,15 +72,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("section", nargs="*", help=f"by default, all of: {', '.join(sections)}")
     parser.add_argument("--data", default=".", help="a folder of MAT files, named as in tasks.py")
-    parser.add_argument("--save", type=Path, metavar="DIR", help="write each table as CSV")
     arguments = parser.parse_args()
-    print(" | ".join(GAUSSIAN_COLUMNS))
     for name in arguments.section or sections:
         print(f"\n== {name}")
-        table = measure(sections[name], arguments.data)
-        if arguments.save:
-            with open(arguments.save / f"{name}.csv", "w", newline="") as file:
-                csv.writer(file, lineterminator="\n").writerows(table)
+        measure(sections[name], arguments.data)
 
 
 if __name__ == "__main__":

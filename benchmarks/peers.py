@@ -12,13 +12,15 @@ import tasks
 from scipy import sparse
 from sklearn import svm as libsvm
 from sklearn.decomposition import KernelPCA
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neighbors import KNeighborsClassifier
 from tasks import checkerboard, friedman, mixture, public, sinc
 
 import svmtoolbox as svm
-from svmtoolbox.estimators import SVMClassifier
+from svmtoolbox.estimators import SVMClassifier, SVMRegressor
 
 try:
     from sklearnex import svm as onedal
@@ -229,10 +231,23 @@ def estimators(folder):
     for t in some(folder, "spam", size=1000) + some(folder, "spam"):
         ours = partial(SVMClassifier(t.C, kerneloption=t.sigma).fit, t.x, t.y)
         yield f"SVMClassifier, {t}", ours, fits("SVC", t, C=t.C)
+    t = friedman(3000)
+    ours = partial(SVMRegressor(t.C, kerneloption=t.sigma).fit, t.x, t.y)
+    yield f"SVMRegressor, {t}", ours, fits("SVR", t, C=t.C)
+
+
+def rivals(folder):
+    for t in some(folder, "spam", size=1000) + some(folder, "spam"):
+        peer = KernelRidge(0.1, kernel="rbf", gamma=t.gamma)
+        ours = partial(svm.rncalc, t.x, t.y, "gaussian", t.sigma, 0.1)
+        yield f"rncalc, {t}", ours, {"KernelRidge": partial(peer.fit, t.x, t.y)}
+        peer = KNeighborsClassifier(3).fit(t.x, t.y)
+        ours = partial(svm.knn, t.x, t.y, [1, -1], t.x)
+        yield f"knn, {t}", ours, {"KNeighborsClassifier": partial(peer.predict, t.x)}
 
 
 SECTIONS = [
     gaussian, held_out, other_kernels, small_smo, small_default, precomputed, basis, evaluation,
     regression, nu_and_one_class, multiclass, against_all, components, selection, sparse_input,
-    estimators,
+    estimators, rivals,
 ]  # fmt: skip

@@ -1,15 +1,13 @@
-"""Time and peak memory as problems grow: python benchmarks/scale.py [--save DIR] [NAME ...].
+"""Time and peak memory as problems grow: python benchmarks/scale.py [NAME ...].
 
 Each call runs in a process of its own, under a cap of 6 GiB of address space and 5 minutes.
 """
 
 import argparse
-import csv
 import resource
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import tasks
@@ -116,22 +114,17 @@ def child(name, size):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", nargs="*", default=list(CALLS))
-    parser.add_argument("--save", type=Path, metavar="DIR", help="write the table as CSV")
     parser.add_argument("--child", type=int, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.child:
         return child(arguments.name[0], arguments.child)
-    table = [["call", "n", "seconds", "peak MiB", "at 10 n: seconds", "peak MiB"]]
+    print("call | n | seconds | peak MiB | at 10 n: seconds | peak MiB")
     for name in arguments.name:
         row = [name, CALLS[name][0]]
         for size in (row[1], 10 * row[1]):
             command = [sys.executable, __file__, name, "--child", str(size)]
             row += subprocess.check_output(command, text=True, timeout=300).split()
         print(*row, sep=" | ", flush=True)
-        table.append(row)
-    if arguments.save:
-        with open(arguments.save / "scale.csv", "w", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(table)
     return None
 
 

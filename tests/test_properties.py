@@ -53,13 +53,18 @@ def test_mild_problems_are_always_solved(seed, machine):
     problems.solve_and_judge(replace(problems.draw(seed, largest=401, mild=True), machine=machine))
 
 
-# The smallest problem of each kind that the stress run has ever failed on.
+# Seeds of kinds that are too rare for a short run to meet.
 FOUND = {"a and a* cancel to dust": 3480, "a and a* start huge": 5156, "a steep sigmoid": 11721}
 
 
 @pytest.mark.parametrize("seed", FOUND.values(), ids=FOUND)
 def test_kinds_found_by_the_stress_run(seed):
     problems.solve_and_judge(problems.draw(seed))
+
+
+def test_a_ridge_lost_in_rounding_is_not_called_unbounded():
+    with pytest.raises(ConvergenceError, match="rounding alone"):
+        problems.solve_and_judge(problems.draw(9016))
 
 
 def test_weights_that_overflow_are_refused():

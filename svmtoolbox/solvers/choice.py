@@ -80,7 +80,8 @@ class Attempt:
                 solution = self.finish(name, self.begin(guess))
             except NoMinimum:
                 # A wild guess can pass for a ray, and a ridge on a convex problem rules one out.
-                if guess is None and not (self.problem.ridge.all() and self.problem.gram.definite):
+                convex = self.problem.gram.definite is not False and not self.log.indefinite
+                if guess is None and not (convex and self.problem.ridge.all()):
                     raise NoMinimum(self.problem.unbounded) from None
                 solution, self.rounding = None, np.inf
             except np.linalg.LinAlgError:
