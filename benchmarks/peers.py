@@ -56,6 +56,7 @@ def gaussian(folder):
         mixture(5000, 8, width=0.4),
         mixture(8000, 100, 1),
         mixture(2000, 300),
+        mixture(6000, 500, 30, spread=5),
     ]
     real = some(folder, "spam", size=1000) + some(folder, *list(tasks.PUBLIC)[1:])
     for t in real + synthetic:
@@ -63,9 +64,9 @@ def gaussian(folder):
 
 
 def held_out(folder):
-    """Tasks that no constant of the solvers was chosen on."""
+    """Tasks that played no part in tuning."""
     chosen = [mixture(1700, 5, 1), mixture(4000, 40, 3, 0.7, spread=4), mixture(15_000, 3, 30, 0.5)]
-    chosen += [mixture(6000, 500, 30, spread=5), checkerboard(30_000, 100, 0.4, 0.02)]
+    chosen += [mixture(7500, 400, 3, spread=8), checkerboard(30_000, 100, 0.4, 0.02)]
     chosen += [replace(t, C=1, sigma=1.2) for t in some(folder, "magic", size=7000)]
     chosen += [replace(t, C=100, sigma=4) for t in some(folder, "letter", size=6000)]
     for t in chosen:

@@ -109,6 +109,7 @@ def test_operators_equal_their_matrix(name, monkeypatch):
             gram.product(index, w, rows, slack=1e-3), K[np.ix_(rows, index)] @ w, atol=1e-3
         )
         assert_allclose(gram.block(rows, index), K[np.ix_(rows, index)], atol=1e-12)
+        assert_allclose(gram.square(rows), K[np.ix_(rows, rows)], atol=1e-12)
         assert_allclose(gram.matrix(), K, atol=1e-12)
         assert_allclose(gram.diagonal, K.diagonal(), atol=1e-12)
         kept = rng.permutation(len(K))[:-60]

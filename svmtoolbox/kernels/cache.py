@@ -44,14 +44,19 @@ class RowCache:
 
     def block(self, points: Index, columns: Index) -> Array:
         """A block's rows are not worth completing: most will not be asked for again."""
+        others = self.members[columns]
         with self.reading:
             slots = self.slot[points]
             missing = np.flatnonzero(slots < 0)
             if len(missing) == len(points):
-                return self.source.block(points, self.members[columns])
+                return self.source.block(points, others)
             block = gather(self.rows, np.where(slots < 0, slots.max(), slots), columns)
-        if len(missing):
-            block[missing] = self.source.block(points[missing], self.members[columns])
+        if len(missing) and np.array_equal(points, others):  # the known rows give their columns
+            rows = block[:, missing].T
+            rows[:, missing] = self.source.square(points[missing])
+            block[missing] = rows
+        elif len(missing):
+            block[missing] = self.source.block(points[missing], others)
         return block
 
     def _fetch(self, points: Index) -> Index:
