@@ -54,7 +54,12 @@ def test_mild_problems_are_always_solved(seed, machine):
 
 
 # Seeds of kinds that are too rare for a short run to meet.
-FOUND = {"a and a* cancel to dust": 3480, "a and a* start huge": 5156, "a steep sigmoid": 11721}
+FOUND = {
+    "a and a* cancel to dust": 3480,
+    "a and a* start huge": 5156,
+    "a steep sigmoid": 11721,
+    "nearly dependent equalities": 23129,
+}
 
 
 @pytest.mark.parametrize("seed", FOUND.values(), ids=FOUND)

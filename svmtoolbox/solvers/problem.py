@@ -66,10 +66,11 @@ class Equalities:
         span, singular, right = np.linalg.svd(matrix / sizes, full_matrices=False)
         kept = singular > 1e-12 * singular.max(initial=0)
         span, right = span[:, kept], right[kept]
-        if np.abs(rhs / sizes - right @ (rhs / sizes) @ right).max(initial=0) > 1e-9 * np.abs(
-            rhs / sizes
-        ).max(initial=0):
+        along = right @ (rhs / sizes)
+        if np.linalg.norm(rhs / sizes - along @ right) > 1e-9 * np.linalg.norm(rhs / sizes):
             raise Infeasible
+        # Targets are read off one solution, so that a nearly dependent column blurs only its own.
+        point = span @ (along / singular[kept])
         back = right.T / singular[kept] / sizes[:, None]
         for labels in ([] if groups is None else [groups]) + [one_group]:
             marks = np.eye(labels.max(initial=0) + 1)[labels]
@@ -78,8 +79,8 @@ class Equalities:
                 others = np.linalg.svd(inside)[0][:, marks.shape[1] :]
                 back = back @ np.hstack([inside, others])
                 basis = np.hstack([marks, span @ others])
-                return cls(basis, rhs @ back, back, labels, marks.shape[1])
-        return cls(span, rhs @ back, back, one_group, 0)
+                return cls(basis, point @ basis, back, labels, marks.shape[1])
+        return cls(span, point @ span, back, one_group, 0)
 
 
 @dataclass
