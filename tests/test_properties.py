@@ -58,6 +58,7 @@ FOUND = {
     "a and a* cancel to dust": 3480,
     "a and a* start huge": 5156,
     "a steep sigmoid": 11721,
+    "rounding far below its estimate": 347,
     "nearly dependent equalities": 23129,
 }
 

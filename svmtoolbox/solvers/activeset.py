@@ -51,7 +51,7 @@ def minimise_face(state: State, free: Index, tol: float) -> Index:
     if not len(free):
         return free
     face = Face(state, free)
-    tol = max(tol / 4, state.noise())
+    tol = max(tol / 4, min(state.noise(), state.log.rounding))
     while face.step(tol):
         state.log.iterations += 1
     state.move(free, face.a)

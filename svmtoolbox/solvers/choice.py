@@ -107,6 +107,7 @@ class Attempt:
 
     def finish(self, name: str, state: State) -> Solution | None:
         """Run one solver. A miss is retried from the certificate's fresh gradient."""
+        self.log.rounding = np.inf
         self.names.append(self.apply(name, state))
         for retry in range(4):
             if not np.isfinite(state.a).all():
@@ -125,6 +126,7 @@ class Attempt:
             self.rounding = max(self.rounding, verdict.rounding)
             if retry == 3 or verdict.rounding > 2 * MOST_ROUNDING:
                 break
+            self.log.rounding = verdict.rounding * state.scale()
             self.apply("smo" if name in ("auto", "smo") else "activeset", state)
         return None
 

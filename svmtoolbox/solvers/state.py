@@ -21,6 +21,7 @@ class Log:
     indefinite: bool = False
     stiff: bool = False  # SMO crawls here, and Newton steps work even on many variables
     futile: int = 0  # rounds spent where rounding dominates
+    rounding: float = np.inf  # as the certificate measured it; `State.noise` is only an estimate
 
 
 @dataclass
@@ -80,7 +81,9 @@ class State:
         """
         scale, noise = self.scale(), self.noise()
         self.log.futile += gap < 100 * noise or scale < noise
-        return max(tol * scale, 2 * noise) if self.log.futile < 120 else np.inf
+        return (
+            max(tol * scale, 2 * min(noise, self.log.rounding)) if self.log.futile < 120 else np.inf
+        )
 
     def hessian(self, index: Index) -> Array:
         block = self.gram.square(index)
