@@ -29,6 +29,9 @@ def assert_same_optimum(case, other, rows=slice(None), sign=1):
     v = sign * np.bincount(np.arange(size)[rows][twin.pos], twin.w, size)
     # A violation e leaves at most e |w - v|_1 of objective, which bounds |f - g|^2 in turn.
     room = 2 * judge.allowance(K, w) * np.abs(w - v).sum() + 1e-12 * np.abs(w).sum()
+    # What rounding leaves of the equalities is priced by their multipliers.
+    phi = np.ones((size, 1)) if case.phi is None else case.phi
+    room += 2 * abs((w - v) @ phi @ np.ravel(fit.w0))
     assert abs(np.diff([judge.dual_objective(K, case.y, case.ridge, u) for u in (w, v)])) <= room
     assert (w - v) @ K @ (w - v) <= room
 
