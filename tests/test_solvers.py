@@ -104,9 +104,9 @@ def test_large_problems(blobs, size, dimension, C, sigma, basis, monkeypatch):
 
 @pytest.mark.parametrize("kernel", ["linear", "gaussian"])
 def test_squared_slacks_of_low_rank_need_no_large_block(blobs, kernel, monkeypatch):
-    sizes, square = [], Computed.square
+    sizes, square = [], Computed._symmetric
     monkeypatch.setattr(
-        Computed, "square", lambda K, rows: sizes.append(len(rows)) or square(K, rows)
+        Computed, "_symmetric", lambda K, rows: sizes.append(len(rows)) or square(K, rows)
     )
     x, y = blobs(6000)
     fit = svmclassL2(x, y, 100, 0, kernel)

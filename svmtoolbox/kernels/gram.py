@@ -34,7 +34,7 @@ class Gram:
         return float(self.roots.max())
 
     def block(self, rows: Index, columns: Index) -> Array:
-        """K[rows][:, columns], as a new array."""
+        """K[rows][:, columns], as a new array. The same object twice marks it as symmetric."""
         raise NotImplementedError
 
     def product(
@@ -142,6 +142,8 @@ class Computed(Gram):
         return Columns(self.kernel, self.side[index], len(index))
 
     def block(self, rows: Index, columns: Index) -> Array:
+        if rows is columns:
+            return self._symmetric(rows)
         return self.columns(columns).matrix(lambda band: self.side[rows[band]], len(rows))
 
     def product(
@@ -169,7 +171,7 @@ class Computed(Gram):
             return np.inf
         return EPS32 * (1 + 2 * self.side.norms.mean()) * abs(self.diagonal[0])
 
-    def square(self, index: Index) -> Array:
+    def _symmetric(self, index: Index) -> Array:
         """Compute the tiles on and below the diagonal, and mirror them."""
         size, side = len(index), self.side[index]
         values, bands = np.empty((size, size)), cut(size, min(180 + size // 16, 400))
@@ -214,11 +216,7 @@ class Coded(Gram):
 
     def block(self, rows: Index, columns: Index) -> Array:
         points = self.points[rows]
-        block = (
-            self.base.square(points)
-            if rows is columns
-            else self.base.block(points, self.points[columns])
-        )
+        block = self.base.block(points, points if rows is columns else self.points[columns])
         if self.codes is not None and self.codes.shape[1] == 1:
             block *= self.codes[rows]
             block *= self.codes[columns].T
@@ -270,7 +268,7 @@ class Augmented(Gram):
     def block(self, rows: Index, columns: Index) -> Array:
         from scipy.linalg.blas import dgemm
 
-        block = self.base.square(rows) if rows is columns else self.base.block(rows, columns)
+        block = self.base.block(rows, columns)
         left, right = self.tall[rows], self.tall[columns]
         return dgemm(1.0, right, left, 1.0, block.T, trans_b=True, overwrite_c=True).T  # in place
 
