@@ -17,6 +17,8 @@ setup(
         "scipy>=1.12",
         "cvxopt>=1.3.2",
         "numba>=0.60",
+        # Its wheels for Intel Macs end there, and a build from source needs LLVM.
+        "numba<0.63; sys_platform == 'darwin' and platform_machine == 'x86_64'",
         "threadpoolctl>=3.2",
         "joblib>=1.4",
         "tqdm>=4.66",

@@ -72,6 +72,8 @@ def outcome(case):
     except AssertionError:
         return "FAULT: wrong answer"
     except ConvergenceError as error:
+        if "leave no margin but" in str(error):
+            return "ConvergenceError: nu leaves no margin"
         cause = "rounding" if "rounding alone" in str(error) else "no solver reached tol"
         if solvable(case):
             return "FAULT: refused, but another solver succeeds"

@@ -15,20 +15,17 @@ from .data.splits import CreateDataAppTest, CreateDataAppTestReg, nfcv, nfcvreg
 from .data.toys import datasets
 from .kernels.functions import normalizekernel, product_kernel, svmkernel
 from .machines.classification import svmclass, svmclassL2, svmnuclass
-from .machines.components import gda, kernelpca, kernelpcaproj
+from .machines.evaluation import svmmultival, svmmultivaloneagainstone, svmval
 from .machines.linear_programs import LPsvmclass, LPsvmreg
 from .machines.multiclass import (
     svmmulticlass,
     svmmulticlassoneagainstall,
     svmmulticlassoneagainstone,
 )
-from .machines.neighbours import kernelknn, knn
 from .machines.networks import parzenclass, regsolve, rncalc, rnval
 from .machines.oneclass import r2smallestsphere, svmoneclass, svmoneclassval
-from .machines.prediction import svmval
 from .machines.quadratic import monqp, monqpCinfty
 from .machines.regression import svmnureg, svmreg, svmregL2, svmsparse
-from .machines.scores import ConfusionMatrix, rankroccurve, spanestimate, svmroccurve
 from .machines.synonyms import (
     svmclassL2LS,
     svmclasslib,
@@ -37,8 +34,14 @@ from .machines.synonyms import (
     svmregLS,
     svmvallib,
 )
-from .machines.voting import svmmultival, svmmultivaloneagainstone
+from .neighbours import kernelknn, knn
+from .projections.discriminant import gda
+from .projections.pca import kernelpca, kernelpcaproj
+from .scores.confusion import ConfusionMatrix
+from .scores.roc import rankroccurve, svmroccurve
+from .scores.span import spanestimate
 from .selection import svmselect
+from .storage import svmload, svmsave
 
 __version__ = "0.1.0"
 
@@ -79,6 +82,7 @@ __all__ = [
     "svmclassLS",
     "svmclassnpa",
     "svmkernel",
+    "svmload",
     "svmmulticlass",
     "svmmulticlassoneagainstall",
     "svmmulticlassoneagainstone",
@@ -92,6 +96,7 @@ __all__ = [
     "svmregL2",
     "svmregLS",
     "svmroccurve",
+    "svmsave",
     "svmselect",
     "svmsparse",
     "svmval",

@@ -1,19 +1,30 @@
 """scikit-learn estimators over the free functions."""
 
-from collections.abc import Callable
-from itertools import combinations
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .conventions.errors import needs_extra
-from .conventions.inputs import Array, Points, as_rows, as_scalar, as_vector
+from .conventions.inputs import as_scalar, as_vector
+from .conventions.types import (
+    Array,
+    BasisFunction,
+    KernelLike,
+    Numbers,
+    OptionLike,
+    Points,
+    PointsLike,
+    Solver,
+)
+from .core.multiclass import count_votes
 from .kernels.table import is_numerical
 from .machines.classification import svmclass
-from .machines.multiclass import pair_rows, svmmulticlassoneagainstone
-from .machines.prediction import svmval
+from .machines.multiclass import svmmulticlassoneagainstone
 from .machines.regression import svmreg
-from .machines.voting import count_votes, svmmultival
+from .migration import with_known_kernels
+from .models.model import Model
 
 with needs_extra("sklearn"):
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -26,8 +37,8 @@ __all__ = ["SVMClassifier", "SVMRegressor"]
 
 class _Machine(BaseEstimator):
     C: float
-    kernel: Any
-    phi: Callable[[Any], Any] | None
+    kernel: KernelLike
+    phi: BasisFunction | None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -37,32 +48,32 @@ class _Machine(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fit_")  # the parameter lambda_ looks like a fitted attribute
 
-    def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[Points, Any, Array]:
+    def _training(
+        self, X: PointsLike, y: ArrayLike, sample_weight: Numbers
+    ) -> tuple[Points, Any, Array]:
         if is_numerical(self.kernel):
             raise ValueError(
                 "kernel 'numerical' cannot follow the rows of X; give a function k(X, Z)"
             )
-        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=float)
+        if not (self.phi is None or callable(self.phi)):
+            raise ValueError("phi must be a function that maps X to its basis, one row per point")
+        points, targets = validate_data(self, X, y, accept_sparse="csr", dtype=float)
         if sample_weight is None:
-            return X, y, np.ones(len(y))
-        weights = as_vector("sample_weight", sample_weight, len(y))
+            return points, targets, np.ones(len(targets))
+        weights = as_vector("sample_weight", sample_weight, len(targets))
         if weights.min() < 0 or not weights.any():
             raise ValueError("sample_weight must not be negative, and not all weights may be zero")
-        return X, y, weights
+        return points, targets, weights
 
     def _costs(self, weights: Array) -> Array:
         return np.where(weights > 0, as_scalar("C", self.C, above=0, finite=False), 0) * weights
 
-    def _new(self, X: Any) -> Points:
+    def _new(self, X: PointsLike) -> Points:
         check_is_fitted(self)
         return validate_data(self, X, accept_sparse="csr", dtype=float, reset=False)
 
-    def _basis(self, X: Points) -> Any:
-        if self.phi is None:
-            return None
-        if not callable(self.phi):
-            raise ValueError("phi must be a function that maps X to its basis, one row per point")
-        return as_rows("phi(X)", self.phi(X), X.shape[0], "X")
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(with_known_kernels(state))
 
 
 class SVMClassifier(ClassifierMixin, _Machine):
@@ -84,8 +95,8 @@ class SVMClassifier(ClassifierMixin, _Machine):
     ----------
     classes_ : ndarray, shape (n_classes,)
     fit_ : tuple or list
-        The result of `svmmulticlassoneagainstone`; or, with two classes or with `phi`, a list
-        of `svmclass` results, one for each pair, in which the pair's first class is +1.
+        The result of `svmmulticlassoneagainstone`; or, with two classes, a list of one `svmclass`
+        result, in which the first class is +1.
 
     Examples
     --------
@@ -96,13 +107,13 @@ class SVMClassifier(ClassifierMixin, _Machine):
     def __init__(
         self,
         C: float = 1.0,
-        kernel: Any = "gaussian",
-        kerneloption: Any = 1.0,
+        kernel: KernelLike = "gaussian",
+        kerneloption: OptionLike = 1.0,
         *,
         lambda_: float = 0.0,
-        phi: Callable[[Any], Any] | None = None,
-        class_weight: Any = None,
-        solver: str = "auto",
+        phi: BasisFunction | None = None,
+        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        solver: Solver = "auto",
         tol: float = 1e-6,
         n_jobs: int | None = None,
     ) -> None:
@@ -110,55 +121,45 @@ class SVMClassifier(ClassifierMixin, _Machine):
         self.phi, self.class_weight = phi, class_weight
         self.solver, self.tol, self.n_jobs = solver, tol, n_jobs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "SVMClassifier":
+    def fit(self, X: PointsLike, y: ArrayLike, sample_weight: Numbers = None) -> "SVMClassifier":
         """Train on X, of shape (n, d), and any labels. `sample_weight` multiplies C."""
-        X, y, weights = self._training(X, y, sample_weight)
-        check_classification_targets(y)
-        self.classes_, classes = np.unique(y, return_inverse=True)
+        points, labels, weights = self._training(X, y, sample_weight)
+        check_classification_targets(labels)
+        self.classes_, classes = np.unique(labels, return_inverse=True)
         if self.class_weight == "balanced":
             totals = np.bincount(classes, weights)
             weights = weights * totals[totals > 0].mean() / np.where(totals > 0, totals, 1)[classes]
         elif self.class_weight is not None:
             weights = (
                 weights
-                * compute_class_weight(self.class_weight, classes=self.classes_, y=y)[classes]
+                * compute_class_weight(self.class_weight, classes=self.classes_, y=labels)[classes]
             )
         if not weights.all():  # a point without weight is as good as absent, and so is a class
-            X, classes, weights = X[weights > 0], classes[weights > 0], weights[weights > 0]
+            kept = weights > 0
+            points, classes, weights = points[kept], classes[kept], weights[kept]
         self._present, classes = np.unique(classes, return_inverse=True)
-        count, cost, basis = len(self._present), self._costs(weights), self._basis(X)
+        count, cost = len(self._present), self._costs(weights)
         if count < 2:
             raise ValueError("y has only one class with any weight; two classes or more are needed")
-        shared = self.lambda_, self.kernel, self.kerneloption, 0
-        options: dict[str, Any] = {"solver": self.solver, "tol": self.tol}
-        if count > 2 and basis is None:
-            self.fit_ = svmmulticlassoneagainstone(
-                X, classes + 1, count, cost, *shared, n_jobs=self.n_jobs, **options
+        shared = cost, self.lambda_, self.kernel, self.kerneloption
+        options: dict[str, Any] = {"phi": self.phi, "solver": self.solver, "tol": self.tol}
+        self.fit_: Model[Any] | list[Model[Any]] = (
+            [svmclass(points, 1.0 - 2 * classes, *shared, **options)]
+            if count == 2
+            else svmmulticlassoneagainstone(
+                points, classes + 1, count, *shared, n_jobs=self.n_jobs, **options
             )
-        elif count == 2:
-            self.fit_ = [svmclass(X, 1.0 - 2 * classes, cost, *shared, basis, **options)]
-        else:
-            pairs = (pair_rows(classes, pair) for pair in combinations(range(count), 2))
-            self.fit_ = [
-                svmclass(X[rows], signs, cost[rows], *shared, basis[rows], **options)
-                for rows, signs in pairs
-            ]
+        )
         return self
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: PointsLike) -> Array:
         """With two classes, f(x), positive for the second. Else each class's votes, shape (n, q).
 
         A fraction that grows with the machines' outputs is added to the votes, for calibration.
         """
-        X, kernel = self._new(X), (self.kernel, self.kerneloption)
-        if isinstance(self.fit_, list):
-            basis = self._basis(X)
-            scores = np.column_stack(
-                [svmval(X, f.xsup, f.w, f.w0, *kernel, basis) for f in self.fit_]
-            )
-        else:
-            xsup, w, b, nbsv = self.fit_[:4]
-            scores = svmmultival(X, xsup, w, b, nbsv, *kernel, nargout=3).scores
+        points = self._new(X)
+        fits = self.fit_ if isinstance(self.fit_, list) else [self.fit_]
+        scores = np.column_stack([fit.decision_function(points) for fit in fits])
         if len(self.classes_) == 2:
             return -scores[:, 0]
         count = len(self._present)
@@ -169,7 +170,7 @@ class SVMClassifier(ClassifierMixin, _Machine):
         decision[:, self._present] = votes + confidence / (4 + 4 * np.abs(confidence))
         return decision
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: PointsLike) -> np.ndarray:
         """The label of each row of X."""
         decision = self.decision_function(X)
         return self.classes_[
@@ -202,26 +203,25 @@ class SVMRegressor(RegressorMixin, _Machine):
         self,
         C: float = 1.0,
         epsilon: float = 0.1,
-        kernel: Any = "gaussian",
-        kerneloption: Any = 1.0,
+        kernel: KernelLike = "gaussian",
+        kerneloption: OptionLike = 1.0,
         *,
         lambda_: float = 0.0,
-        phi: Callable[[Any], Any] | None = None,
-        solver: str = "auto",
+        phi: BasisFunction | None = None,
+        solver: Solver = "auto",
         tol: float = 1e-6,
     ) -> None:
         self.C, self.epsilon, self.kernel, self.kerneloption = C, epsilon, kernel, kerneloption
         self.lambda_, self.phi, self.solver, self.tol = lambda_, phi, solver, tol
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "SVMRegressor":
+    def fit(self, X: PointsLike, y: ArrayLike, sample_weight: Numbers = None) -> "SVMRegressor":
         """Train on X, of shape (n, d), and real targets. `sample_weight` multiplies C."""
-        X, y, weights = self._training(X, y, sample_weight)
-        arguments = self.epsilon, self.kernel, self.kerneloption, self.lambda_, 0, self._basis(X)
-        self.fit_ = svmreg(X, y, self._costs(weights), *arguments, solver=self.solver, tol=self.tol)
+        points, targets, weights = self._training(X, y, sample_weight)
+        shared = self._costs(weights), self.epsilon, self.kernel, self.kerneloption, self.lambda_
+        self.fit_ = svmreg(points, targets, *shared, phi=self.phi, solver=self.solver, tol=self.tol)
         return self
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: PointsLike) -> Array:
         """f(x) for each row of X."""
-        X = self._new(X)
-        fit = self.fit_
-        return svmval(X, fit.xsup, fit.w, fit.b, self.kernel, self.kerneloption, self._basis(X))
+        points = self._new(X)
+        return self.fit_.predict(points)

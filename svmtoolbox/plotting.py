@@ -1,15 +1,29 @@
 """Pictures of models. Each function draws on ``ax=``, or on the current axes, and returns them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
 from .conventions.errors import needs_extra
-from .conventions.inputs import Array, as_array, as_dense, as_scalar, as_vector
-from .conventions.training import as_signs
+from .conventions.frames import column_names, in_order
+from .conventions.inputs import as_array, as_dense, as_scalar, as_vector
+from .conventions.marks import origin_of
+from .conventions.training import as_signs, one_basis
+from .conventions.types import (
+    Array,
+    BasisFunction,
+    BasisLike,
+    KernelLike,
+    Numbers,
+    OptionLike,
+    PointsLike,
+    Scalar,
+)
 from .kernels.functions import svmkernel
-from .machines.prediction import svmval
+from .machines.evaluation import svmval
+from .models.model import Model
+from .models.single import FunctionFit
 
 with needs_extra("plot"):
     import matplotlib.pyplot as plt
@@ -24,12 +38,13 @@ MARKERS = "o^sDvPX"
 
 
 def _grid(points: Array) -> tuple[Array, Array, Array]:
-    room = 0.08 * np.ptp(points, axis=0) + (np.ptp(points, axis=0) == 0)
+    extent = np.ptp(points, axis=0)
+    room = 0.08 * np.where(extent > 0, extent, extent.max() or np.abs(points).max() or 1)
     u, v = np.meshgrid(*np.linspace(points.min(axis=0) - room, points.max(axis=0) + room, 150).T)
     return u, v, np.column_stack([u.ravel(), v.ravel()])
 
 
-def _classes(ax: Axes, points: Array, labels: Array, codes: Any, style: str) -> None:
+def _classes(ax: Axes, points: Array, labels: Array, codes: Iterable[float], style: str) -> None:
     (u, v), size = points.T, 16 if len(points) < 500 else 4
     for k, code in enumerate(codes):
         colour, marker = COLOURS[k % len(COLOURS)], MARKERS[k % len(MARKERS)]
@@ -62,15 +77,16 @@ def _legend(ax: Axes) -> Axes:
 
 
 def plot_decision(
-    Xapp: Any,
-    yi: Any,
-    xsup: Any,
-    w: Any,
-    w0: Any,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    phi: Callable[[Array], Any] | None = None,
+    Xapp: PointsLike,
+    yi: Numbers,
+    xsup: PointsLike | FunctionFit[Any],
+    w: Numbers = None,
+    w0: Numbers = None,
+    kernel: KernelLike = None,
+    kerneloption: OptionLike = None,
+    phi: BasisFunction | None = None,
     *,
+    span: BasisFunction | None = None,
     margins: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -80,9 +96,9 @@ def plot_decision(
     ----------
     Xapp, yi : array_like, shapes (n, 2) and (n,)
     xsup, w, w0, kernel, kerneloption
-        As in `svmval`.
-    phi : callable, optional
-        Maps points to their basis, if the model has one.
+        As in `svmval`: a whole fit may stand alone for them.
+    phi, span : callable, optional
+        Maps points to their basis, if the model has one that it does not remember.
     margins : bool
         Whether to draw f = -1 and f = +1, and ring the support vectors.
     ax : Axes, optional
@@ -95,10 +111,11 @@ def plot_decision(
     --------
     >>> ax = plot_decision([[0, 0], [1, 1]], [-1, 1], [[0, 0], [1, 1]], [-1, 1], -1, "linear")
     """
-    points = as_dense("Xapp", Xapp, 2)
+    points = _plane("Xapp", Xapp, xsup)
     labels = as_signs("yi", as_vector("yi", yi, len(points)))
     u, v, nodes = _grid(points)
-    f = svmval(nodes, xsup, w, w0, kernel, kerneloption, _basis_at(phi, nodes)).reshape(u.shape)
+    f = svmval(nodes, xsup, w, w0, kernel, kerneloption, _function(phi, span)).reshape(u.shape)
+    f = f / abs(getattr(xsup, "rho", 1))  # a nu machine's margins lie at rho
     ax, reach = ax or plt.gca(), np.abs(f).max() + 1
     ax.contourf(u, v, f, [-reach, 0, reach], colors=COLOURS[1::-1], alpha=0.12)
     _classes(ax, points, labels, (1, -1), "+d")
@@ -106,28 +123,39 @@ def plot_decision(
         ax.contour(u, v, f, levels, colors="k", linestyles=style, linewidths=1.6 / len(levels))
         ax.plot([], [], "k", ls=style, lw=1.6 / len(levels), label=label)
     if margins:
-        _ring(ax, *as_dense("xsup", xsup, 2).T)
+        _ring(ax, *as_dense("xsup", getattr(xsup, "xsup", xsup), 2).T)
     return _legend(ax)
 
 
-def _basis_at(phi: Any, points: Array) -> Any:
-    if phi is not None and not callable(phi):
+def _plane(name: str, x: PointsLike, model: object) -> Array:
+    """Points of the plane, with their columns in the order that the `model` knows."""
+    origin = model.origin if isinstance(model, Model) else origin_of(model)
+    return as_dense(name, in_order(name, x, column_names(model) or origin.columns), 2)
+
+
+def _function(phi: BasisLike, span: BasisLike) -> BasisLike:
+    basis = one_basis(phi, span)
+    if basis is not None and not callable(basis):
         raise ValueError(
             "phi must be a function of the points here, such as lambda x: phispan(x, 'sin')"
         )
-    return None if phi is None else phi(points)
+    return basis
 
 
 def plot_multiclass(
-    x: Any, y: Any, predict: Callable[[Array], Any], *, ax: Axes | None = None
+    x: PointsLike,
+    y: Numbers,
+    predict: Model[Any] | Callable[[Array], Numbers],
+    *,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the region of each class in the plane.
 
     Parameters
     ----------
     x, y : array_like, shapes (n, 2) and (n,)
-    predict : callable
-        Maps points to labels, such as ``lambda x: svmmultival(x, xsup, w, b, nbsv)``.
+    predict : fit or callable
+        A whole fit, or a function that maps points to labels.
     ax : Axes, optional
 
     Returns
@@ -138,10 +166,11 @@ def plot_multiclass(
     --------
     >>> ax = plot_multiclass([[0, 0], [1, 1]], [1, 2], lambda x: 1 + (x[:, 0] > 0.5))
     """
-    points = as_dense("x", x, 2)
+    points = _plane("x", x, predict)
     labels = as_vector("y", y, len(points))
     u, v, nodes = _grid(points)
-    predicted = as_vector("the result of predict", predict(nodes), len(nodes))
+    rule = predict.predict if isinstance(predict, Model) else predict
+    predicted = as_vector("the result of predict", rule(nodes), len(nodes))
     ax, codes = ax or plt.gca(), np.union1d(labels, predicted)
     colours = np.searchsorted(codes, predicted).reshape(u.shape) % len(COLOURS)
     ax.pcolormesh(
@@ -152,16 +181,17 @@ def plot_multiclass(
 
 
 def plot_tube(
-    x: Any,
-    y: Any,
-    xsup: Any,
-    w: Any,
-    b: Any,
-    epsilon: Any,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    phi: Callable[[Array], Any] | None = None,
+    x: Numbers,
+    y: Numbers,
+    xsup: PointsLike | FunctionFit[Any],
+    w: Numbers = None,
+    b: Numbers = None,
+    epsilon: Scalar = None,
+    kernel: KernelLike = None,
+    kerneloption: OptionLike = None,
+    phi: BasisFunction | None = None,
     *,
+    span: BasisFunction | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a regression on one feature, with its tube and its support vectors.
@@ -170,10 +200,10 @@ def plot_tube(
     ----------
     x, y : array_like, shape (n,)
     xsup, w, b, kernel, kerneloption
-        As in `svmval`.
+        As in `svmval`: a whole fit may stand alone for them.
     epsilon : float
-        The half-width of the tube.
-    phi, ax
+        The half-width of the tube. A whole fit knows it.
+    phi, span, ax
         As in `plot_decision`.
 
     Returns
@@ -184,19 +214,22 @@ def plot_tube(
     --------
     >>> ax = plot_tube([0, 1, 2], [0, 1, 2], [0, 2], [-0.45, 0.45], 0.1, 0.1, "linear")
     """
-    x, epsilon = as_vector("x", x), as_scalar("epsilon", epsilon, least=0)
-    y, line = as_vector("y", y, len(x)), np.linspace(x.min(), x.max(), 400)
-    f = svmval(line, xsup, w, b, kernel, kerneloption, _basis_at(phi, line[:, None])).ravel()
-    ax, support = ax or plt.gca(), np.isin(x, as_vector("xsup", xsup))
-    ax.fill_between(line, f - epsilon, f + epsilon, color=COLOURS[1], alpha=0.2, lw=0, label="tube")
+    u = as_vector("x", x)
+    v, line = as_vector("y", y, len(u)), np.linspace(u.min(), u.max(), 400)
+    f = svmval(line, xsup, w, b, kernel, kerneloption, _function(phi, span)).ravel()
+    half = as_scalar("epsilon", getattr(xsup, "epsilon", None) if epsilon is None else epsilon)
+    ax, support = ax or plt.gca(), np.isin(u, as_vector("xsup", getattr(xsup, "xsup", xsup)))
+    ax.fill_between(line, f - half, f + half, color=COLOURS[1], alpha=0.2, lw=0, label="tube")
     ax.plot(line, f, color=COLOURS[1], label="f(x)")
-    ax.scatter(x, y, 10, COLOURS[0], label="data")
-    _ring(ax, x[support], y[support])
+    ax.scatter(u, v, 10, COLOURS[0], label="data")
+    _ring(ax, u[support], v[support])
     ax.set(xlabel="x", ylabel="y")
     return _legend(ax)
 
 
-def plot_error_surface(error: Any, kerneloption: Any, C: Any, *, ax: Axes | None = None) -> Axes:
+def plot_error_surface(
+    error: Numbers, kerneloption: Numbers, C: Numbers, *, ax: Axes | None = None
+) -> Axes:
     """Draw the cross-validated error over the kernel's option and C, and star its least.
 
     Parameters
@@ -230,8 +263,8 @@ def plot_error_surface(error: Any, kerneloption: Any, C: Any, *, ax: Axes | None
 
 
 def plot_kernel(
-    kernel: Any,
-    kerneloption: Any = 1,
+    kernel: KernelLike,
+    kerneloption: OptionLike = 1,
     *,
     centre: float = 0,
     reach: float = 3,

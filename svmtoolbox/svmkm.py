@@ -1,38 +1,48 @@
 """The same names as `svmtoolbox`, with `svmclass` in the output order of the 2008 release."""
 
-from typing import Any
-
 import numpy as np
 
 import svmtoolbox as slides
 from svmtoolbox import *  # noqa: F403
 
-from .conventions.outputs import Named, outputs
+from .conventions.results import returns_all
+from .conventions.types import (
+    BasisLike,
+    KernelLike,
+    Numbers,
+    OptionLike,
+    PointsLike,
+    Scalar,
+    Solver,
+)
+from .machines.training import StartLike
+from .models.single import ReleaseClassFit
 
 __all__ = slides.__all__
 
 
-@outputs("xsup w b pos timeps alpha obj")  # type: ignore[no-redef]
+@returns_all  # type: ignore[no-redef]
 def svmclass(
-    Xapp: Any,
-    yi: Any,
-    C: Any = np.inf,
-    lambda_: Any = 1e-9,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    verbose: Any = 0,
-    phi: Any = None,
-    alphainit: Any = None,
+    Xapp: PointsLike,
+    yi: Numbers,
+    C: Numbers = np.inf,
+    lambda_: Scalar = 1e-9,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    verbose: Scalar = 0,
+    phi: BasisLike = None,
+    alphainit: StartLike = None,
     *,
-    solver: str = "auto",
+    span: BasisLike = None,
+    solver: Solver = "auto",
     tol: float = 1e-6,
     nargout: int | None = None,
-) -> Named:
+) -> ReleaseClassFit:
     """Train a support vector classifier, and return the release's seven outputs.
 
     Parameters
     ----------
-    Xapp, yi, C, lambda_, kernel, kerneloption, verbose, phi, alphainit, solver, tol, nargout
+    Xapp, yi, C, lambda_, kernel, kerneloption, verbose, phi, alphainit, span, solver, tol, nargout
         As in `svmtoolbox.svmclass`, which states the problem.
 
     Returns
@@ -57,4 +67,4 @@ def svmclass(
     array([1, 2])
     """
     arguments = Xapp, yi, C, lambda_, kernel, kerneloption, verbose, phi, alphainit
-    return slides.svmclass(*arguments, solver=solver, tol=tol).named()
+    return ReleaseClassFit(**vars(slides.svmclass(*arguments, span=span, solver=solver, tol=tol)))

@@ -35,6 +35,12 @@ def violation(slope, alpha, upper):
     return float(max((-slope)[alpha < upper].max(initial=0), slope[alpha > 0].max(initial=0)))
 
 
+def multiplier(slope, alpha, upper, guess):
+    """The number nearest `guess` among those that, added to the slopes, violate least."""
+    least, most = (-slope)[alpha < upper].max(initial=-np.inf), (-slope)[alpha > 0].min()
+    return float(np.clip(guess, least, most) if least <= most else (least + most) / 2)
+
+
 def assert_balanced(w, phi, rhs=0.0, sizes=None):
     terms = np.abs(w if sizes is None else sizes) @ np.abs(phi) + 1e-6 * np.abs(w).max(
         initial=0

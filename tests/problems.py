@@ -171,7 +171,13 @@ def _nureg(c, K):
     fit = svm.svmnureg(c.x, c.target, C, c.fraction, c.kernel, c.option, c.ridge, solver=c.solver)
     alpha = np.roll(fit.alpha, size)
     alpha = C * np.where(np.isclose(alpha, 1 / size, rtol=1e-15, atol=0), 1 / size, alpha)
-    judge.assert_regressor(K, c.target, C * (1 / size), fit.epsilon, c.ridge, alpha, fit.b)
+    # The tube may be wider than the multiplier, by what the ridge lets a free point lie outside.
+    f = K @ (alpha[:size] - alpha[size:]) + fit.b
+    slope = np.append(f - c.target, c.target - f) + c.ridge * alpha
+    epsilon = judge.multiplier(slope, alpha, C * (1 / size), fit.epsilon)
+    judge.assert_regressor(K, c.target, C * (1 / size), epsilon, c.ridge, alpha, fit.b)
+    allowed = judge.allowance(K, alpha[:size] + alpha[size:], np.abs(c.target).max() or 1)
+    assert -allowed <= fit.epsilon - epsilon <= c.ridge * alpha.max() + allowed
     assert abs(fit.alpha.sum() - c.fraction) < 1e-9
 
 
@@ -181,9 +187,13 @@ def _oneclass(c, K):
         K / np.sqrt(np.outer(K.diagonal(), K.diagonal())),
         judge.expand(fit.alpha, fit.pos, len(K)),
     )
-    slope = G @ alpha + 1e-8 * alpha + fit.rho
-    upper = 1 / (c.fraction * len(K))
-    assert judge.violation(slope, alpha, upper) <= judge.allowance(G, alpha, abs(fit.rho))
+    slope, upper = G @ alpha + 1e-8 * alpha, 1 / (c.fraction * len(K))
+    rho = judge.multiplier(slope, alpha, upper, fit.rho)
+    allowed = judge.allowance(G, alpha, abs(rho))
+    assert judge.violation(slope + rho, alpha, upper) <= allowed
+    # The offset moves by as much as it takes for the free support vectors to count as inside.
+    assert -allowed <= fit.rho - rho <= 1e-8 * alpha.max() + allowed + 32 * judge.EPS
+    assert np.mean(G @ alpha + fit.rho < 0) <= c.fraction
     assert abs(alpha.sum() - 1) < 1e-9
 
 

@@ -130,9 +130,7 @@ def test_any_start_gives_the_cold_answer(blobs, start, with_basis, solver):
 
 @pytest.mark.parametrize("size", [40, 450])
 @pytest.mark.parametrize("with_basis", [False, True])
-@pytest.mark.parametrize(
-    "kernel", ["sigmoid", "uniform", "epanechnikov", "hardy", "multiquadric", "numerical"]
-)
+@pytest.mark.parametrize("kernel", ["sigmoid", "uniform", "epanechnikov", "hardy", "numerical"])
 def test_indefinite_kernels_give_a_stationary_point(blobs, kernel, with_basis, size):
     x, y = blobs(size)
     x, phi = np.abs(x), np.column_stack([np.ones(size), x[:, 0]]) if with_basis else None

@@ -83,7 +83,7 @@ def test_the_compiled_exponential():
 @pytest.mark.parametrize(
     "name", ["stored", "computed", "cached", "cached by class", "coded", "augmented"]
 )
-def test_operators_equal_their_matrix(name, monkeypatch):
+def test_operators_equal_their_matrix(name):
     rng = np.random.default_rng(0)
     x, tall, points = (
         rng.normal(size=(600, 3)),
@@ -92,12 +92,11 @@ def test_operators_equal_their_matrix(name, monkeypatch):
     )
     K = np.exp(-cdist(x, x, "sqeuclidean") / 2)
     computed = Computed.on(make_kernel("gaussian", 1, 3).tuned(), x)
-    monkeypatch.setattr(cache, "BUDGET", 8 * 600 * 70)  # rows must be evicted
     gram, K = {
         "stored": (Stored(np.asfortranarray(K), True), K),
         "computed": (computed, K),
-        "cached": (cache.Cached.over(computed, np.zeros(600, int)), K),
-        "cached by class": (cache.Cached.over(computed, points % 3), K),
+        "cached": (cache.Cached.over(computed, np.zeros(600, int), 70), K),
+        "cached by class": (cache.Cached.over(computed, points % 3, 70), K),
         "coded": (Coded(computed, points, tall), K[np.ix_(points, points)] * (tall @ tall.T)),
         "augmented": (Augmented(computed, tall), K + tall @ tall.T),
     }[name]

@@ -9,7 +9,7 @@ from sklearn import decomposition, metrics, neighbors
 from sklearn.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
 import svmtoolbox as svm
-from svmtoolbox.machines import components
+from svmtoolbox.projections import pca
 
 SIGMA, GAMMA = 5, 0.02
 TIGHT = {"gamma": GAMMA, "tol": 1e-7}
@@ -136,7 +136,7 @@ def test_regsolve_solves_the_stated_system_however_ill_conditioned(blobs):
 
 @pytest.mark.parametrize("held", [True, False])
 def test_partial_kernelpca_agrees_with_scikit_learn(real, held, monkeypatch):
-    monkeypatch.setattr(components, "MOST_HELD", 10**6 if held else 0)
+    monkeypatch.setattr(pca, "ITERATED", 10**6 if held else 0)
     x, new = real[0][:600], real[2]
     eigvect, eigval = svm.kernelpca(x, "gaussian", SIGMA, n_components=4, nargout=2)
     peer = decomposition.KernelPCA(4, kernel="rbf", gamma=GAMMA, eigen_solver="dense").fit(x)

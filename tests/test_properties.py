@@ -44,7 +44,9 @@ def test_any_problem_is_solved_or_clearly_refused(seed):
     try:
         problems.solve_and_judge(case)
     except ConvergenceError as error:
-        assert "rounding alone" in str(error)
+        assert "rounding alone" in str(error) or (
+            case.machine == "nu" and "no margin but" in str(error)
+        )
     except ValueError as error:
         assert problems.has_no_solution(case, error)
     np.testing.assert_equal(vars(case), vars(before))

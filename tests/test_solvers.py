@@ -11,9 +11,9 @@ from scipy import sparse
 from sklearn.metrics.pairwise import rbf_kernel
 
 from svmtoolbox import ConvergenceError, svmclass, svmclassL2, svmkernel, svmval
-from svmtoolbox.kernels import cache
+from svmtoolbox.core.classification import margin_problem
+from svmtoolbox.kernels import memory
 from svmtoolbox.kernels.gram import Computed, Stored
-from svmtoolbox.machines.classification import margin_problem
 from svmtoolbox.solvers import choice
 from svmtoolbox.solvers.certificate import certify, gradient_at
 
@@ -92,7 +92,7 @@ def test_lemke_alone_finds_the_optimum(blobs, monkeypatch):
     ],
 )
 def test_large_problems(blobs, size, dimension, C, sigma, basis, monkeypatch):
-    monkeypatch.setattr(cache, "BUDGET", 8 * 3200 * 500)
+    monkeypatch.setattr(memory, "BUDGET", 8 * 3200 * 500)
     x, y = blobs(size, dimension=dimension)
     phi = x[:, :basis] if basis else None
     fit, again = (svmclass(x, y, C, 1e-8, "gaussian", sigma, 0, phi) for _ in range(2))

@@ -1,1 +1,1 @@
-"""Layer 1: how arguments come in, and how results and errors go out."""
+"""How arguments come in, and how results and errors go out."""

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+import traceback
 import warnings
 from collections.abc import Iterator
 
@@ -23,6 +24,16 @@ def warn(message: str) -> None:
     while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, SVMWarning, stacklevel=level)
+
+
+def release_frames(error: BaseException | None) -> None:
+    """Free the arrays that the package's frames hold, since a notebook keeps the last error."""
+    while error is not None:
+        for frame, _ in traceback.walk_tb(error.__traceback__):
+            if frame.f_code.co_filename.startswith(PACKAGE):
+                with contextlib.suppress(RuntimeError):  # it is still running
+                    frame.clear()
+        error = error.__context__
 
 
 def check_size(what: str, size: int, limit: int, unit: str, alternative: str) -> None:

@@ -8,11 +8,10 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.floating]
-Index = NDArray[np.intp]
-Points = Any  # one point per row: an Array, or a scipy.sparse CSR array
+from .frames import locate
+from .types import Array, Index, Points
+
 Entry = TypeVar("Entry")
 
 
@@ -33,36 +32,92 @@ def default(value: Any, fallback: Any) -> Any:
     return fallback if is_omitted(value) else value
 
 
+def dense(points: Points) -> Array:
+    return points.toarray() if is_sparse(points) else points
+
+
+def shape_of(value: Any) -> tuple[int, ...]:
+    """``np.shape``, but () for what is no array, which its conversion will complain of."""
+    try:
+        return np.shape(value)
+    except ValueError:
+        return ()
+
+
 def is_column(value: Any) -> bool:
-    return np.shape(value)[1:] == (1,)
+    return shape_of(value)[1:] == (1,)
 
 
 def as_array(name: str, value: Any, *, finite: bool = True) -> Array:
     """Convert to float64, refusing text, complex numbers, gaps and (by default) NaN and inf."""
     if value is None:
         raise ValueError(f"{name} is required, but it is None")
+    if isinstance(value, tuple) and hasattr(value, "_outputs"):
+        raise ValueError(
+            f"{name} is a whole result ({', '.join(getattr(value, '_fields', ()))}); unpack it, "
+            "or call the function that made it with nargout=1 for its first output alone"
+        )
     if isinstance(value, np.ma.MaskedArray):
         value = np.ma.filled(value.astype(float), np.nan)
     try:
-        raw = np.asarray(value.toarray() if is_sparse(value) else value)
-        if raw.dtype.kind not in "biufO":
-            raise TypeError(f"found {raw.dtype}")
-        array = np.asarray(raw, np.float64)
-    except (TypeError, ValueError) as error:
+        raw = np.asarray(dense(value))
+    except ValueError:
         raise ValueError(
-            f"{name} must be a rectangular array of real numbers ({error}); "
-            "encode text as numbers, and drop or fill missing values"
+            f"{name} must be a rectangular array, but its rows differ in length; "
+            "give every row the same number of entries"
         ) from None
+    try:
+        if raw.dtype.kind not in "biufO":
+            raise TypeError
+        array = np.asarray(raw, np.float64)
+    except (TypeError, ValueError):
+        fault = _why_not_real(value, raw)
+        raise ValueError(f"{name} must be made of real numbers, but {fault}") from None
     if finite and raw.dtype.kind in "fO":
-        check_finite(name, array)
+        check_finite(name, array, value)
     return array
 
 
-def check_finite(name: str, array: Array) -> None:
+def _why_not_real(value: Any, raw: np.ndarray) -> str:
+    """The cause and the remedy, for a `value` whose array `raw` does not convert to float64."""
+    if raw.dtype.kind == "c":
+        return "is complex; pass its real part, or its two parts as separate columns"
+    if raw.dtype.kind == "O" and not raw.ndim:
+        if callable(value):
+            return "is a function; call it, and pass its result"
+        return f"is a {type(value).__name__}; pass the numbers themselves, as an array or a list"
+    for place, entry in np.ndenumerate(raw):
+        if not _is_real(entry):
+            where = f" in {_where(value, place)}" if place else ""
+            if isinstance(entry, str | bytes):
+                return f"holds the text {str(entry)!r}{where}; encode text as numbers"
+            missing = str(entry) in ("<NA>", "NaT")
+            remedy = "drop or fill missing values" if missing else "convert it to a number"
+            return f"holds {' '.join(str(entry).split())[:40]}{where}; {remedy}"
+    return f"has the type {raw.dtype}; convert it with astype(float)"
+
+
+def _is_real(entry: Any) -> bool:
+    try:
+        return np.ndim(entry) == 0 and isinstance(float(entry), float)
+    except (TypeError, ValueError):
+        return False
+
+
+def _where(value: Any, place: Any) -> str:
+    return locate(value, place[0], place[1] if len(place) > 1 else None)
+
+
+def check_finite(name: str, array: Array, source: Any = None) -> None:
+    """Refuse NaN and inf. `source` is what `array` was made from, whose labels name the place."""
     good = np.isfinite(array)
     if not good.all():
-        row = f" in row {np.argwhere(~good)[0, 0]} (counting from 0)" if array.ndim else ""
-        raise ValueError(f"{name} holds {array[~good][0]}{row}; drop or replace such values")
+        where = f" in {_where(source, np.argwhere(~good)[0])}" if array.ndim else ""
+        raise ValueError(f"{name} holds {array[~good][0]}{where}; drop or replace such values")
+
+
+def transpose_hint(name: str, fits: bool) -> str:
+    return f". It looks transposed: try {name}.T" if fits else ""
 
 
 def as_points(name: str, value: Any, dimension: int | None = None) -> Points:
@@ -78,6 +133,7 @@ def as_points(name: str, value: Any, dimension: int | None = None) -> Points:
         raise ValueError(
             f"{name} has {points.shape[1]} columns where {dimension} are expected; "
             "give one point per row, with the same features throughout"
+            + transpose_hint(name, points.shape[0] == dimension)
         )
     return points
 
@@ -100,7 +156,7 @@ def _as_sparse(name: str, value: Any) -> Points:
 
 def as_dense(name: str, value: Any, dimension: int | None = None) -> Array:
     """`as_points` for functions whose result is dense anyway."""
-    return as_points(name, value.toarray() if is_sparse(value) else value, dimension)
+    return as_points(name, dense(value), dimension)
 
 
 def as_rows(name: str, value: Any, count: int, other: str) -> Points:
@@ -111,7 +167,7 @@ def as_rows(name: str, value: Any, count: int, other: str) -> Points:
     if points.shape[0] != count:
         raise ValueError(
             f"{name} has {points.shape[0]} rows but {other} has {count} entries; "
-            f"give one row of {name} for each"
+            f"give one row of {name} for each" + transpose_hint(name, points.shape[1] == count)
         )
     return points
 
@@ -125,7 +181,7 @@ def as_vector(name: str, value: Any, length: int | None = None, *, finite: bool 
     if length is not None and len(vector) != length:
         raise ValueError(f"{name} must have {length} entries, but has {len(vector)}")
     if finite:
-        check_finite(name, vector)
+        check_finite(name, vector, value if array.shape[:1] == vector.shape else None)
     return vector
 
 
@@ -174,6 +230,8 @@ def as_text(name: str, value: Any) -> str:
     """Convert a name, or the string array that ``loadmat`` makes of one, to lower case."""
     while isinstance(value, np.ndarray) and value.size == 1:
         value = value.item()
+    if isinstance(value, np.ndarray) and value.dtype == "U1" and value.squeeze().ndim == 1:
+        value = "".join(value.ravel())  # loadmat's other form: an array of characters
     if isinstance(value, bytes):
         value = value.decode()
     if not isinstance(value, str):

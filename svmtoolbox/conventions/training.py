@@ -4,15 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .inputs import (
-    Array,
-    Index,
-    as_count,
-    as_dense,
-    as_rows,
-    as_vector,
-    is_omitted,
-)
+from .inputs import as_count, as_dense, as_rows, as_scalar, as_vector, default, is_omitted
+from .types import Array, BasisFunction, BasisLike, Index, Mask, Numbers, Points, PointsLike, Scalar
 
 
 def _listed(values: Array) -> str:
@@ -48,7 +41,21 @@ def as_classes(name: str, value: Any, nbclass: Any) -> tuple[Index, int]:
     return y.astype(np.intp) - 1, count
 
 
-def check_present(name: str, label: str, members: Any, cost: Array | None = None) -> None:
+def as_classcode(value: Numbers, name: str, labels: Array) -> Array:
+    """Convert a list of classes, which must cover the `labels` called `name`."""
+    codes = as_vector("classcode", value)
+    if len(np.unique(codes)) < len(codes):
+        raise ValueError(f"classcode is {codes}, which repeats a label; list each one once")
+    unlisted = labels[~np.isin(labels, codes)]
+    if len(unlisted):
+        raise ValueError(
+            f"{name} holds the label {unlisted[0]:g}, which classcode does not list, so "
+            f"{len(unlisted)} rows would vanish; list all of {_listed(labels)}, or drop those rows"
+        )
+    return codes
+
+
+def check_present(name: str, label: str, members: Mask, cost: Array | None = None) -> None:
     """Refuse a class that has no point, or none that may become a support vector."""
     if not members.any():
         raise ValueError(f"{name} has no point of class {label}; every class needs at least one")
@@ -61,7 +68,8 @@ def as_costs(value: Any, *lengths: int) -> Array:
     cost = as_vector("C", value, finite=False)
     if len(cost) not in (1, *lengths):
         raise ValueError(
-            f"C has {len(cost)} entries; give one number, or {' or '.join(map(str, lengths))}"
+            f"C has {len(cost)} entries; give one number, or {' or '.join(map(str, lengths))}. "
+            "To choose among several values of C, use svmselect"
         )
     if not cost.min() >= 0:
         row = np.argmin(cost >= 0)
@@ -70,7 +78,37 @@ def as_costs(value: Any, *lengths: int) -> Array:
     return np.full(lengths[-1], cost[0]) if len(cost) == 1 else np.resize(cost, lengths[-1])
 
 
-def as_basis(name: str, value: Any, count: int, other: str) -> Array | None:
+def as_ridge(value: Scalar, fallback: float, name: str = "lambda_") -> float:
+    return as_scalar(name, default(value, fallback), least=0)
+
+
+def as_fraction(nu: Scalar) -> float:
+    fraction = as_scalar("nu", nu, above=0)
+    if fraction > 1:
+        raise ValueError(
+            f"nu is {fraction:g}; it is a fraction of the points, and the largest nu is 1"
+        )
+    return fraction
+
+
+def one_basis(phi: BasisLike, span: BasisLike) -> BasisLike:
+    """The basis, under the slides' name or under the release's."""
+    if not (is_omitted(phi) or is_omitted(span)):
+        raise ValueError("phi and span are two names for the basis; give only one of them")
+    return default(phi, span)
+
+
+def basis_at(name: str, function: BasisFunction, points: Points) -> PointsLike:
+    """Call a user's basis function, on a copy that it is free to change."""
+    if points is None:
+        raise ValueError(f"{name} is a function, but there are no points; give its values instead")
+    values = function(points.copy())
+    if values is None:
+        raise ValueError(f"{name}(X) returned None; it must return a row for each point")
+    return values
+
+
+def as_basis(name: str, value: PointsLike, count: int, other: str) -> Array | None:
     """Convert the basis functions at `count` points; None stands for the plain bias."""
     if is_omitted(value):
         return None

@@ -1,1 +1,1 @@
-"""Beside the machines: toy problems, bases, scaling, splits and scores."""
+"""Beside the machines: toy problems, bases, scaling and splits."""

@@ -1,12 +1,12 @@
 """Bases of functions, and grids to evaluate on."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from ..conventions.inputs import Array, as_dense, as_text, as_vector, look_up
-from ..conventions.outputs import Named, outputs
+from ..conventions.inputs import as_dense, as_text, as_vector, look_up, shape_of
+from ..conventions.results import Result, returns_all
+from ..conventions.types import Array, Numbers, PointsLike, Text
 
 
 def _waves(x: Array) -> list[Array]:
@@ -35,7 +35,7 @@ BASES: dict[str, Callable[[Array], list[Array]]] = {
 }
 
 
-def phispan(x: Any, phitype: Any, *wavelet_options: Any) -> Array:
+def phispan(x: PointsLike, phitype: Text, *wavelet_options: object) -> Array:
     """Evaluate a basis of functions, to pass as phi or span.
 
     Parameters
@@ -70,12 +70,20 @@ def phispan(x: Any, phitype: Any, *wavelet_options: Any) -> Array:
         raise ValueError(
             f"phitype {name!r}: the wavelet bases are not ported; build the matrix yourself"
         )
-    points = as_dense("x", x, 2 if name in ("sin2d", "linear") and np.shape(x) == (2,) else None)
+    points = as_dense("x", x, 2 if name in ("sin2d", "linear") and shape_of(x) == (2,) else None)
     return np.column_stack(look_up("phitype", name, BASES)(points))
 
 
-@outputs("xtest xtest1 xtest2 nn1 nn2")
-def DataGrid2D(vx: Any, vy: Any, *, nargout: int | None = None) -> Named:
+class Grid(Result[Array], outputs="xtest xtest1 xtest2 nn1 nn2"):
+    xtest: Array
+    xtest1: Array
+    xtest2: Array
+    nn1: int
+    nn2: int
+
+
+@returns_all
+def DataGrid2D(vx: Numbers, vy: Numbers, *, nargout: int | None = None) -> Grid:
     """List the nodes of a grid, column by column as MATLAB does.
 
     Parameters
@@ -97,10 +105,4 @@ def DataGrid2D(vx: Any, vy: Any, *, nargout: int | None = None) -> Named:
     """
     first, second = np.meshgrid(as_vector("vx", vx), as_vector("vy", vy))
     nodes = np.column_stack([first.ravel("F"), second.ravel("F")])
-    return {
-        "xtest": nodes,
-        "xtest1": first,
-        "xtest2": second,
-        "nn1": len(first),
-        "nn2": first.shape[1],
-    }
+    return Grid(xtest=nodes, xtest1=first, xtest2=second, nn1=len(first), nn2=first.shape[1])

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..conventions.inputs import Array, as_count, as_scalar, as_text, default, look_up
-from ..conventions.outputs import Named, outputs
+from ..conventions.inputs import as_count, as_scalar, as_text, default, look_up
+from ..conventions.results import Result, returns_all
+from ..conventions.types import Array, Scalar, Seed, Text
 from .bases import DataGrid2D
 from .splits import rounded
 
 Drawn = tuple[Array, Array]
-Generator = Any  # numpy.random.Generator, which is not loaded until it is needed
+Generator: TypeAlias = "np.random.Generator"  # quoted, to leave numpy.random unloaded
 
 
 def _stack(*groups: tuple[float, Array]) -> Drawn:
@@ -107,15 +108,17 @@ class Toy:
     sigma: float | None = 1.0  # the default, or None where one is required
     grid: tuple[Any, Any, Callable[[Array], Array]] | None = None  # the test set's ranges and rule
     has_test: bool = True
+    least: int = 1  # the count below which its groups would be empty
 
 
 TOYS = {
     "gaussian": Toy(_gaussian, 0.2),
-    "mixture": Toy(_mixture, 0.4),
-    "checkers": Toy(_checkers),
+    "mixture": Toy(_mixture, 0.4, least=2),
+    "checkers": Toy(_checkers, least=16),
     "multiclasscheckers": Toy(
         lambda rng, n, sigma: _labelled(_cells(rng, n), _cell_class),
         grid=((-2, 2), (-2, 2), _cell_class),
+        least=16,
     ),
     "clowns": Toy(_clowns, None),
     "cosexp": Toy(
@@ -124,22 +127,31 @@ TOYS = {
     ),
     "multiclassgaussian": Toy(_three_gaussians, None),
     "westonnonlinear": Toy(_weston),
-    "gaussianmultires": Toy(_multires, has_test=False),
-    "gaussianmultires2": Toy(_multires2, has_test=False),
+    "gaussianmultires": Toy(_multires, has_test=False, least=12),
+    "gaussianmultires2": Toy(_multires2, has_test=False, least=10),
     "carpette": Toy(_carpette),
 }
 
 
-@outputs("xapp yapp xtest ytest xtest1 xtest2")
+class Samples(Result[Array], outputs="xapp yapp xtest ytest xtest1 xtest2"):
+    xapp: Array
+    yapp: Array
+    xtest: Array
+    ytest: Array
+    xtest1: Array
+    xtest2: Array
+
+
+@returns_all
 def datasets(
-    name: Any,
-    nbapp: Any,
-    nbtest: Any = 0,
-    sigma: Any = None,
+    name: Text,
+    nbapp: Scalar,
+    nbtest: Scalar = 0,
+    sigma: Scalar = None,
     *,
-    rng: Any = None,
+    rng: Seed = None,
     nargout: int | None = None,
-) -> Named:
+) -> Samples:
     """Draw a toy problem. All but 'westonnonlinear' (10 features) lie in the plane.
 
     Parameters
@@ -169,22 +181,27 @@ def datasets(
     >>> xapp.shape, float(yapp.sum())
     ((160, 2), 0.0)
     """
-    toy, rng = look_up("name", name, TOYS), np.random.default_rng(rng)
-    nbapp, nbtest = as_count("nbapp", nbapp), as_count("nbtest", default(nbtest, 0))
-    sigma = default(sigma, toy.sigma)
-    if sigma is None:
-        raise ValueError(
-            f"sigma is required for {as_text('name', name)!r}; give a standard deviation"
-        )
-    sigma = as_scalar("sigma", sigma, least=0)
-    named: Named = {name: np.empty((0, 0)) for name in ("xapp", "xtest", "xtest1", "xtest2")}
-    named |= {"yapp": np.empty(0), "ytest": np.empty(0)}
-    if nbapp:
-        named["xapp"], named["yapp"] = toy.draw(rng, nbapp, sigma)
-    if nbtest and toy.grid:
-        vx, vy = (np.linspace(low, high, int(np.sqrt(nbtest))) for low, high in toy.grid[:2])
-        named["xtest"], named["xtest1"], named["xtest2"] = DataGrid2D(vx, vy, nargout=3)
-        named["ytest"] = toy.grid[2](named["xtest"])
-    elif nbtest and toy.has_test:
-        named["xtest"], named["ytest"] = toy.draw(rng, nbtest, sigma)
-    return named
+    toy, generator = look_up("name", name, TOYS), np.random.default_rng(rng)
+    title, empty = as_text("name", name), (np.empty((0, 0)), np.empty(0))
+    training, test = as_count("nbapp", nbapp), as_count("nbtest", default(nbtest, 0))
+    if default(sigma, toy.sigma) is None:
+        raise ValueError(f"sigma is required for {title!r}; give a standard deviation")
+    deviation = as_scalar("sigma", default(sigma, toy.sigma), least=0)
+
+    def draw(argument: str, count: int) -> Drawn:
+        x, y = toy.draw(generator, count, deviation) if count else empty
+        if count and not len(y):
+            raise ValueError(
+                f"{argument} is {count}, for which {title!r} draws no point; "
+                f"give at least {max(toy.least, count + 1)}"
+            )
+        return x, y
+
+    (xapp, yapp), xtest1, xtest2 = draw("nbapp", training), empty[0], empty[0]
+    if test and toy.grid:
+        vx, vy = (np.linspace(low, high, int(np.sqrt(test))) for low, high in toy.grid[:2])
+        xtest, xtest1, xtest2 = DataGrid2D(vx, vy, nargout=3)
+        ytest = toy.grid[2](xtest)
+    else:
+        xtest, ytest = draw("nbtest", test * toy.has_test)
+    return Samples(xapp=xapp, yapp=yapp, xtest=xtest, ytest=ytest, xtest1=xtest1, xtest2=xtest2)

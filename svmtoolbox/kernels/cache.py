@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..conventions.inputs import Array, Index
+from ..conventions.types import Array, Index
 from .gram import Computed, Gram, combine, gather, scatter
-
-BUDGET = 2**30  # bytes for one call's cache
 
 
 class RowCache:
@@ -96,9 +94,9 @@ class Cached(Gram):
         self.everything = self._by_cache(points)
 
     @classmethod
-    def over(cls, source: Computed, part: Index) -> "Cached":
-        size = len(source)
-        capacity = max(1, min(size, BUDGET // (8 * size)))
+    def over(cls, source: Computed, part: Index, rows: int) -> "Cached":
+        """Cache up to so many `rows` of `source`, whose points are of the classes `part`."""
+        size, capacity = len(source), min(len(source), rows)
         caches = [
             RowCache(source, np.flatnonzero(part == p), capacity) for p in range(part.max() + 1)
         ]

@@ -1,48 +1,48 @@
 """The public kernel functions."""
 
-from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import numpy as np
 
-from ..conventions.errors import check_size
-from ..conventions.inputs import Array, Points, as_dense, as_points, check_finite, is_omitted
-from ..conventions.outputs import Named, outputs
-from .sample import given_matrix
-from .table import Kernel, is_numerical, make_kernel, product_rule
+from ..conventions.frames import column_names, in_order
+from ..conventions.inputs import as_dense, as_points, check_finite, is_omitted, shape_of
+from ..conventions.results import Result, returns_first
+from ..conventions.types import Array, KernelLike, OptionLike, Points, PointsLike
+from .kernel import Kernel
+from .memory import check_output
+from .table import given_matrix, is_numerical, make_kernel, product_rule
 from .tiles import kernel_diagonal, kernel_matrix
 
-MOST_VALUES = 10**9  # 8 GB
+
+class KernelMatrix(Result[Array], outputs="K"):
+    K: Array
 
 
-def check_matrix_size(what: str, rows: int, columns: int) -> None:
-    alternative = "work on blocks of rows (svmclass and svmval never need the whole matrix)"
-    check_size(what, rows * columns, MOST_VALUES, "values", alternative)
-
-
-def _two_sets(what: str, x: Any, xsup: Any) -> tuple[Points, Points]:
+def _two_sets(what: str, x: PointsLike, xsup: PointsLike) -> tuple[Points, Points]:
     if is_omitted(xsup):
-        x = z = as_points("x", x)
+        left = right = as_points("x", x)
     else:
-        wide = np.ndim(x) == 2  # a 1-D argument is read in the light of the other
-        z = as_points("xsup", xsup, np.shape(x)[1] if wide and not is_omitted(x) else None)
-        x = as_points("x", x, z.shape[1])
-    check_matrix_size(what, x.shape[0], z.shape[0])
-    return x, z
+        x = in_order("x", x, column_names(xsup))
+        wide = len(shape_of(x)) == 2 and not is_omitted(x)  # else it is read as the other has it
+        right = as_points("xsup", xsup, shape_of(x)[1] if wide else None)
+        left = as_points("x", x, right.shape[1])
+    alternative = "work on blocks of rows (svmclass and svmval never need the whole matrix)"
+    check_output(what, left.shape[0] * right.shape[0], alternative)
+    return left, right
 
 
-@outputs("K", first_only=True)
+@returns_first
 def svmkernel(
-    x: Any,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    xsup: Any = None,
-    framematrix: Any = None,
-    vector: Any = None,
-    dual: Any = None,
+    x: PointsLike,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    xsup: PointsLike = None,
+    framematrix: object = None,
+    vector: object = None,
+    dual: object = None,
     *,
     nargout: int | None = None,
-) -> Named:
+) -> KernelMatrix:
     """Compute the kernel matrix K[i, j] = k(x[i], xsup[j]).
 
     Parameters
@@ -76,9 +76,10 @@ def svmkernel(
     if is_numerical(kernel):
         matrix = given_matrix(kerneloption)
         check_finite("kerneloption.matrix", matrix)
-        return {"K": matrix.copy()}
-    x, z = _two_sets("svmkernel", x, xsup)
-    return {"K": kernel_matrix(make_kernel(kernel, kerneloption, x.shape[1]), x, z)}
+        return KernelMatrix(K=matrix.copy())
+    left, right = _two_sets("svmkernel", x, xsup)
+    built = make_kernel(kernel, kerneloption, left.shape[1])
+    return KernelMatrix(K=kernel_matrix(built, left, right))
 
 
 def inverse_norms(name: str, diagonal: Array) -> Array:
@@ -97,7 +98,10 @@ def unit_scales(name: str, kernel: Kernel, points: Points) -> Array:
 
 
 def normalizekernel(
-    x: Any, kernel: Any = "gaussian", kerneloption: Any = 1, xsup: Any = None
+    x: PointsLike,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    xsup: PointsLike = None,
 ) -> Array:
     """Compute the normalised kernel k(u, v) / sqrt(k(u, u) k(v, v)).
 
@@ -125,16 +129,36 @@ def normalizekernel(
             )
         left = right = inverse_norms("kerneloption.matrix", values.diagonal())
     else:
-        x, z = _two_sets("normalizekernel", x, xsup)
-        built = make_kernel(kernel, kerneloption, x.shape[1])
-        left, right = unit_scales("x", built, x), unit_scales("xsup", built, z)
-        values = kernel_matrix(built, x, z)
+        u, v = _two_sets("normalizekernel", x, xsup)
+        built = make_kernel(kernel, kerneloption, u.shape[1])
+        left, right = unit_scales("x", built, u), unit_scales("xsup", built, v)
+        values = kernel_matrix(built, u, v)
     values *= left[:, None]
     values *= right
     return values
 
 
-def product_kernel(name: Any, b: Any = 1) -> Callable[[Any, Any], Array]:
+class ProductKernel:
+    """K(u, v) = prod_l k(u_l, v_l), for the kernel k of one feature called `name`."""
+
+    def __init__(self, name: KernelLike, b: OptionLike) -> None:
+        self._factor = factor = make_kernel(name, b, 1)
+        self.name, self.b = factor.function or factor.name, factor.option
+        self.__name__, self.definite = f"product of {factor.name}", factor.definite
+
+    def __call__(self, x: PointsLike, z: PointsLike) -> Array:
+        left = as_dense("x", x)
+        factor = partial(kernel_matrix, self._factor)
+        return product_rule(factor, left, as_dense("z", z, left.shape[1]))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return product_kernel, (self.name, self.b)
+
+    def __repr__(self) -> str:
+        return f"product_kernel({self.name!r}, {self.b!r})"
+
+
+def product_kernel(name: KernelLike, b: OptionLike = 1) -> ProductKernel:
     """Build the slides' product kernel, K(u, v) = prod_l k(u_l, v_l).
 
     Parameters
@@ -154,13 +178,4 @@ def product_kernel(name: Any, b: Any = 1) -> Callable[[Any, Any], Array]:
     >>> svmkernel([[0, 0]], product_kernel("cauchy", 1), xsup=[[1, 2]])  # 1/2 times 1/5
     array([[0.1]])
     """
-    factor = make_kernel(name, b, 1)
-    product = product_rule(lambda u, v: kernel_matrix(factor, u, v))
-
-    def kernel(x: Any, z: Any) -> Array:
-        x = as_dense("x", x)
-        return product(x, as_dense("z", z, x.shape[1]))
-
-    kernel.__name__ = f"product of {factor.name}"
-    vars(kernel)["definite"] = factor.definite
-    return kernel
+    return ProductKernel(name, b)

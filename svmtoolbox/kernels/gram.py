@@ -6,13 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..conventions.inputs import Array, Index, Points
+from ..conventions.types import Array, Index, Points
 from ..runtime.threads import share
-from .measures import CentredDistance, Distance, Dot
-from .table import Kernel
-from .tiles import SMALL, Columns, cut, halves, kernel_diagonal, loses_digits
-
-EPS32 = float(np.finfo(np.float32).eps)
+from .kernel import Kernel
+from .tiles import SMALL, Columns, cut, halves, kernel_diagonal
 
 
 class Gram:
@@ -20,6 +17,7 @@ class Gram:
 
     diagonal: Array
     definite: bool | None = None  # positive semidefinite; None if unknown
+    held = False  # in memory, as one matrix
 
     def __len__(self) -> int:
         return len(self.diagonal)
@@ -104,6 +102,8 @@ def read_only(matrix: Array) -> Array:
 class Stored(Gram):
     """A matrix held in memory. `source` is the operator that computed it, if any."""
 
+    held = True
+
     def __init__(self, values: Array, definite: bool | None, source: Gram | None = None) -> None:
         self.values = values.T if values.strides[0] < values.strides[1] else values
         self.diagonal, self.definite, self.source = values.diagonal().copy(), definite, source
@@ -167,9 +167,7 @@ class Computed(Gram):
     @cached_property
     def _single_error(self) -> float:
         """The typical error of a value computed in float32, which is twice as fast."""
-        if not isinstance(self.kernel.measure, CentredDistance):
-            return np.inf
-        return EPS32 * (1 + 2 * self.side.norms.mean()) * abs(self.diagonal[0])
+        return self.kernel.measure.single_error(self.side) * abs(self.diagonal[0])
 
     def _symmetric(self, index: Index) -> Array:
         """Compute the tiles on and below the diagonal, and mirror them."""
@@ -192,22 +190,16 @@ class Computed(Gram):
         return Computed(self.kernel, self.side[index], self.diagonal[index])
 
     def sharper(self, weights: Array, tolerance: float) -> Gram | None:
-        measure = self.kernel.measure
-        if isinstance(measure, Distance) and loses_digits(self.side.norms, weights, tolerance):
-            kernel = replace(self.kernel, measure=measure.direct())
-            return Computed(kernel, self.side.points[self.side.rows], self.diagonal)
-        # The sigmoid is small where u'v cancels, so its values hide how large their errors are.
-        hidden = isinstance(measure, Dot) and self.definite is False and self.side.dtype == float
-        if hidden and loses_digits(np.abs(measure.diagonal(self.side)), weights, tolerance):
-            return Computed(self.kernel, self.side.astype(np.longdouble), self.diagonal)
-        return None
+        twin = self.kernel.sharper(self.side, weights, tolerance)
+        return Computed(*twin, self.diagonal) if twin else None
 
 
 class Coded(Gram):
     """Variables that each stand on a point of another operator, with a vector code.
 
     Entry (i, j) is K[points[i], points[j]] times codes[i]'codes[j], or times 1 without codes.
-    Points may repeat: regression has two variables on each, and the joint machine one a class.
+    That is BKB' for a sparse B, with a copy of K for each column of the codes. Points may repeat:
+    regression has two variables on each, and the joint machine one a class.
     """
 
     def __init__(self, base: Gram, points: Index, codes: Array | None = None) -> None:
@@ -236,8 +228,14 @@ class Coded(Gram):
             total += product * (code if rows is None else code[rows])
         return total
 
+    def matrix(self) -> Array:
+        in_place = len(self) == len(self.base) and (np.diff(self.points) == 1).all()
+        if self.base.held and in_place and self.codes is not None and self.codes.shape[1] == 1:
+            return np.einsum("ij,i,j->ij", self.base.matrix(), *self.codes.T, *self.codes.T)
+        return super().matrix()
+
     def _on_points(self, index: Index, weights: Array, targets: Index, slack: float) -> Array:
-        if isinstance(self.base, Stored) and len(self) <= len(self.base):  # nothing to merge
+        if self.base.held and len(self) <= len(self.base):  # nothing to merge
             return self.base.product(self.points[index], weights, targets)
         merged = scatter(self.points[index], weights, len(self.base))
         used = np.flatnonzero(merged)
@@ -247,7 +245,7 @@ class Coded(Gram):
 
     def subset(self, index: Index) -> Gram:
         base, points = self.base, self.points[index]
-        if not isinstance(base, Stored):
+        if not base.held:
             distinct, points = np.unique(points, return_inverse=True)
             base = base.subset(distinct)
         return Coded(base, points, None if self.codes is None else self.codes[index])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..conventions.inputs import Array, Index
+from ..conventions.types import Array, Index
 from ..runtime.jit import compiled, larger
 
 TAYLOR = tuple(1 / math.factorial(k) for k in range(13))

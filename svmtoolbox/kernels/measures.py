@@ -6,18 +6,24 @@ partner, and ``measure(side, partner)`` is a new array with a value for each pai
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ..conventions.inputs import Array, Index, Points, as_array, is_sparse
+from ..conventions.inputs import as_array, check_finite, dense, is_sparse
+from ..conventions.types import Array, Index, Points
 from ..runtime.threads import share
+from .exact import exact_product
 
+EPS = float(np.finfo(float).eps)
+EPS32 = float(np.finfo(np.float32).eps)
 FAR = 5e3  # past this |u|^2, in widths, |u|^2 + |v|^2 - 2u'v has lost too many digits
+SUM_ERROR = 1e-10  # relative; a primal weight that could be further off is summed exactly
 
 
-def dense(points: Points) -> Array:
-    return points.toarray() if is_sparse(points) else points
+def loses_digits(sizes: Array, weights: Any, tolerance: float) -> bool:
+    """Tell whether the rounding of terms of these `sizes`, times `weights`, would be noticed."""
+    return bool((EPS * sizes * np.abs(weights) > tolerance).any())
 
 
 def squared_norms(points: Points, weights: Any = 1.0) -> Array:
@@ -33,6 +39,37 @@ class Measure:
     """The base class leaves the points as they are."""
 
     tuned: bool = field(default=False, kw_only=True)  # compiled loops are worth loading
+    bilinear: ClassVar[bool] = False
+    by_matrix_product: ClassVar[bool] = False
+    cost_per_feature: ClassVar[float] = 0.04  # nanoseconds
+
+    def cost(self, dimension: int) -> float:
+        """Nanoseconds for one kernel value, roughly."""
+        return 1.7 + dimension * self.cost_per_feature
+
+    def stored(self) -> Array | None:
+        """All the values, if they exist already."""
+        return None
+
+    def times(self, x: Points, z: Points, weights: Any) -> Array | None:
+        """measure(x, z) @ weights, if there is a shorter way to it than through tiles."""
+        return None
+
+    def single_error(self, side: Any) -> float:
+        """The typical error of a value computed in float32; inf if that cannot be done."""
+        return np.inf
+
+    def sharper(self, side: Any, weights: Any, tolerance: float) -> "tuple[Measure, Any] | None":
+        """See `Kernel.sharper`."""
+        return None
+
+    def unscaled(self) -> "Measure":
+        """A measure that ranks the points as this one does, and keeps exact ties."""
+        return self.direct()
+
+    def coordinates(self, points: Points) -> Array | None:
+        """Dense rows whose dot products are the measure, if there are such."""
+        return None
 
     def about(self, points: Points) -> "Measure":
         """Adapt to the points that will stand on the columns' side."""
@@ -62,6 +99,11 @@ class Dot(Measure):
     """u'Mv, where `metric` is M, its diagonal, or a multiple of the identity."""
 
     metric: Any = 1.0
+    # A shape such as tanh is small where u'v cancels, so its values hide how large their errors
+    # are. This is its slope there; it is 0 for a shape that grows with the terms.
+    steepness: float = 0
+    exact: bool = False
+    bilinear = by_matrix_product = True
 
     def partner(self, side: Points) -> Any:
         if np.ndim(self.metric) == 2:
@@ -69,7 +111,25 @@ class Dot(Measure):
         return (side * self.metric).T.tocsr() if is_sparse(side) else (side * self.metric).T
 
     def __call__(self, side: Points, partner: Any) -> Array:
-        return dense(side @ partner)
+        return exact_product(side, partner) if self.exact else dense(side @ partner)
+
+    def times(self, x: Points, z: Points, weights: Any) -> Array:
+        """Through the primal weight vector, z'weights."""
+        weights = dense(weights)
+        primal = z.T @ weights
+        if (EPS * (abs(z).T @ np.abs(weights)) > SUM_ERROR * np.abs(primal)).any():
+            primal = exact_product(z.T, weights)
+        return x @ self.partner(primal.T)
+
+    def sharper(self, side: Points, weights: Any, tolerance: float) -> tuple[Measure, Any] | None:
+        hidden = self.steepness and not self.exact
+        if hidden and loses_digits(self.steepness * self.diagonal(side), weights, tolerance):
+            return replace(self, exact=True), side
+        return None
+
+    def coordinates(self, points: Points) -> Array | None:
+        plain = np.ndim(self.metric) < 2 and not is_sparse(points)
+        return points * np.sqrt(self.metric) if plain else None
 
     def diagonal(self, points: Points) -> Array:
         if np.ndim(self.metric) == 2:
@@ -83,6 +143,10 @@ class Differences(Measure):
 
     weights: Any
     power: int
+    cost_per_feature = 0.2
+
+    def unscaled(self) -> Measure:
+        return replace(self, weights=self.weights / np.max(self.weights))
 
     def __call__(self, side: Points, partner: Points) -> Array:
         weights = self.weights
@@ -146,6 +210,7 @@ class Distance(Measure):
     """
 
     weights: Any
+    by_matrix_product = True
 
     def about(self, points: Points) -> Measure:
         """Centre the points, unless that would fill them in, or copy many features for nothing."""
@@ -160,6 +225,14 @@ class Distance(Measure):
 
     def direct(self) -> Measure:
         return Differences(self.weights, 2, tuned=self.tuned)
+
+    def unscaled(self) -> Measure:
+        return self.direct().unscaled()
+
+    def sharper(self, side: Embedded, weights: Any, tolerance: float) -> tuple[Measure, Any] | None:
+        if loses_digits(side.norms, weights, tolerance):
+            return self.direct(), side.points[side.rows]
+        return None
 
     def embed(self, points: Points) -> Embedded:
         norms = squared_norms(points, self.weights)
@@ -195,6 +268,9 @@ class CentredDistance(Distance):
 
     centre: Array
 
+    def single_error(self, side: Embedded) -> float:
+        return EPS32 * (1 + 2 * side.norms.mean())
+
     def embed(self, points: Points) -> Embedded:
         count, dimension = points.shape
         features, scale = np.empty((count, dimension + 2)), np.sqrt(self.weights)
@@ -224,6 +300,7 @@ class Function(Measure):
 
     function: Callable[[Any, Any], Any]
     takes_sparse: bool = False
+    cost_per_feature = 10.0
 
     def __call__(self, side: Points, partner: Points) -> Array:
         if not self.takes_sparse:
@@ -237,3 +314,25 @@ class Function(Measure):
                 f"pair of rows, here {(side.shape[0], partner.shape[0])}"
             )
         return tile
+
+
+@dataclass
+class Precomputed(Measure):
+    """An entry of a given matrix. A point is the number of its row, or of its column."""
+
+    values: Array
+
+    def stored(self) -> Array:
+        return self.values
+
+    def __call__(self, side: Index, partner: Index) -> Array:
+        return self.values[np.ix_(side, partner)]
+
+    def times(self, x: Index, z: Index, weights: Any) -> Array:
+        whole = (len(x), len(z)) == self.values.shape and (np.diff(z) == 1).all()
+        values = self.values if whole else self(x, z)
+        check_finite("kerneloption.matrix", values)
+        return values @ weights
+
+    def diagonal(self, points: Index) -> Array:
+        return self.values[points, points]

@@ -1,37 +1,20 @@
-"""A trainer's points and kernel, checked once, and the choice of their Gram operator."""
+"""A trainer's points and kernel, checked once."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..conventions.inputs import (
-    Array,
-    Index,
-    Points,
-    as_array,
-    as_field,
-    as_points,
-    as_rows,
-    check_finite,
-    is_omitted,
-    is_sparse,
-)
+from ..conventions.frames import column_names
+from ..conventions.inputs import as_points, as_rows, check_finite, is_omitted, shape_of
+from ..conventions.types import Array, Index, KernelLike, OptionLike, Points, PointsLike
 from ..runtime.threads import on_cores, share
-from . import cache
-from .gram import Computed, Gram, Stored
-from .measures import Distance, Dot
-from .table import Kernel, is_numerical, make_kernel
-from .tiles import SMALL, kernel_matrix
+from .gram import Computed, Gram
+from .kernel import Kernel
+from .memory import gram_of
+from .table import given_matrix, is_numerical, make_kernel, precomputed
+from .tiles import SMALL, kernel_matrix, kernel_product
 
-WHOLE = 1500  # up to this many points, the whole matrix costs less than choosing among its rows
-SHARED = 7000  # the same, where many machines will read it
-WIDE = 80  # from this many features on, reading a value back is faster than computing it
-
-
-def given_matrix(option: Any) -> Array:
-    """The matrix of kernel 'numerical', not copied and not yet checked."""
-    return as_array("kerneloption.matrix", as_field("kerneloption", option, "matrix"), finite=False)
+PROBED = 16  # points on which a kernel of unknown properties is examined
 
 
 def asymmetry(name: str, matrix: Array) -> float:
@@ -61,19 +44,17 @@ def symmetric(name: str, matrix: Array) -> Array:
 
 @dataclass
 class Sample:
-    """Training points with a kernel, or else a precomputed `matrix` and perhaps no points."""
+    """Training points with their kernel."""
 
-    points: Points  # or None
-    kernel: Kernel | None
-    matrix: Array | None = None
-    flat: bool = False  # the points came as a 1-D array
+    kernel: Kernel
+    inputs: Points  # what the kernel takes: the points, or for a precomputed one their numbers
+    points: Points  # as the caller gave them; None for MATLAB's []
+    flat: bool = False  # they came as a 1-D array
+    columns: tuple[str, ...] = ()
+    centre: Array | None = None  # what `centred` took from the inputs
 
     def __len__(self) -> int:
-        return self.points.shape[0] if self.matrix is None else len(self.matrix)
-
-    @property
-    def name(self) -> str:
-        return self.kernel.name if self.kernel else "numerical"
+        return self.inputs.shape[0]
 
     def rows(self, index: Index) -> Points:
         """The points at `index`, as the caller would index them; MATLAB's [] if there are none."""
@@ -81,49 +62,64 @@ class Sample:
             return np.empty((0, 0))
         return self.points[index, 0] if self.flat else self.points[index]
 
-    @on_cores
-    def whole(self) -> Array:
-        """The kernel matrix, not to be modified."""
-        if self.matrix is not None:
-            return self.matrix
-        assert self.kernel
-        return Computed.on(
-            self.kernel.tuned() if len(self) > SMALL else self.kernel, self.points
-        ).matrix()
+    def centred(self) -> "Sample":
+        """The sample as a machine with a bias should see it. See `Kernel.centre`."""
+        centre = self.kernel.centre(self.inputs)
+        return self if centre is None else replace(self, inputs=self.inputs - centre, centre=centre)
+
+    def at_centre(self, support: Index, weights: Array) -> float:
+        """What an expansion on the caller's points exceeds that on the centred ones by."""
+        assert self.centre is not None
+        return kernel_product(self.kernel, self.centre[None], self.points[support], weights).item()
+
+    def _compiled(self, wanted: bool = False) -> Kernel:
+        return self.kernel.tuned() if wanted or len(self) > SMALL else self.kernel
 
     @on_cores
-    def gram(self, solver: str = "auto", *, shared: bool = False, classes: Any = None) -> Gram:
-        """Choose the operator. `shared` is for many machines, `classes` for one against one."""
-        if self.matrix is not None:
-            return Stored(self.matrix, None)
-        assert self.kernel
-        size, points = len(self), self.points
-        kernel = self.kernel.tuned() if size > SMALL or solver == "smo" else self.kernel
-        computed = Computed.on(kernel, points)
-        whole = SHARED if shared else 2 * WHOLE if points.shape[1] >= WIDE else WHOLE
-        if size <= (WHOLE if kernel.linear else whole):
-            return Stored(computed.matrix(), kernel.definite, computed)
-        cheap = isinstance(kernel.measure, Distance | Dot) and not is_sparse(points)
-        cheap = cheap and points.shape[1] < WIDE and not shared
-        # A cache that holds few of the rows loses each one before its next use.
-        if kernel.linear or cheap or size**2 > cache.BUDGET:
-            return computed
-        return cache.Cached.over(computed, np.zeros(size, np.intp) if classes is None else classes)
+    def whole(self) -> Array:
+        """The kernel matrix, as a new array."""
+        given = self.kernel.measure.stored()
+        return (
+            Computed.on(self._compiled(), self.inputs).matrix() if given is None else given.copy()
+        )
+
+    @on_cores
+    def gram(
+        self, *, compiled: bool = False, shared: bool = False, classes: Index | None = None
+    ) -> Gram:
+        """The operator of the kernel matrix. `compiled` says that numba will be loaded anyway."""
+        return gram_of(self._compiled(compiled), self.inputs, shared=shared, classes=classes)
+
+
+def examined(kernel: Kernel, inputs: Points) -> Kernel:
+    """Look at a user's own kernel on a few points: is it symmetric, and is it a distance?"""
+    if kernel.definite is not None:
+        return kernel
+    some = inputs[:: inputs.shape[0] // PROBED + 1]
+    values = symmetric(f"kernel {kernel.name!r}", kernel_matrix(kernel, some, some))
+    diagonal = values.diagonal()
+    apart = diagonal[:, None] + diagonal - 2 * values  # squared distances, if it is a kernel
+    rounding = 1e-9 * np.abs(values).max()
+    # Half of the pairs can be negative in an indefinite kernel that is still worth solving.
+    increasing = apart.max() <= rounding and np.mean(apart < -rounding) > 0.6
+    return replace(kernel, increasing=bool(increasing))
 
 
 @on_cores
 def as_sample(
-    name: str, x: Any, kernel: Any, option: Any, labels: tuple[str, int] | None = None
+    name: str,
+    x: PointsLike,
+    kernel: KernelLike,
+    option: OptionLike,
+    labels: tuple[str, int] | None = None,
 ) -> Sample:
     """Check the argument `x`, called `name`, against the name and number of its `labels`."""
     numerical = is_numerical(kernel)
-    if is_omitted(x):
-        if not numerical:
-            raise ValueError(f"{name} is empty; give one point per row, or kernel 'numerical'")
-        points = None
-    else:
+    points: Points = None
+    if not is_omitted(x):
         points = as_rows(name, x, labels[1], labels[0]) if labels else as_points(name, x)
-    flat = points is not None and points.shape[1] == 1 and np.ndim(x) == 1
+    elif not numerical:
+        raise ValueError(f"{name} is empty; give one point per row, or kernel 'numerical'")
     if numerical:
         matrix = np.atleast_2d(given_matrix(option))
         size = labels[1] if labels else (matrix if points is None else points).shape[0]
@@ -132,10 +128,8 @@ def as_sample(
                 f"kerneloption.matrix has shape {matrix.shape}; for training it must be "
                 f"{(size, size)}, the kernel between the training points"
             )
-        return Sample(points, None, symmetric("kerneloption.matrix", matrix), flat)
-    assert points is not None
-    sample = Sample(points, make_kernel(kernel, option, points.shape[1]), None, flat)
-    if sample.kernel and sample.kernel.definite is None:
-        some = points[:: len(sample) // 16 + 1]
-        symmetric(f"kernel {sample.name!r}", kernel_matrix(sample.kernel, some, some))
-    return sample
+        built, inputs = precomputed(symmetric("kerneloption.matrix", matrix)), np.arange(size)
+    else:
+        built, inputs = make_kernel(kernel, option, points.shape[1]), points
+    flat = points is not None and points.shape[1] == 1 and len(shape_of(x)) == 1
+    return Sample(examined(built, inputs), inputs, points, flat, column_names(x))

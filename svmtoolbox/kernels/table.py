@@ -1,60 +1,20 @@
 """The table of kernels. Each is a measure between two points, and a shape applied to it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..conventions.inputs import Array, as_array, as_field, as_text, as_vector, default, look_up
-from .measures import Differences, Distance, Dot, Function, Measure
+from ..conventions.inputs import as_array, as_field, as_text, as_vector, default, look_up
+from ..conventions.types import Array, KernelLike, OptionLike
+from .kernel import Kernel, exp, unchanged
+from .measures import Differences, Distance, Dot, Function, Precomputed
+
+Builder = Callable[[Any, int], Kernel]  # from the option and the number of features
 
 
-def unchanged(s: Array) -> Array:
-    return s
-
-
-def exp(s: Array) -> Array:
-    """exp(s), where a positive s can only be rounding."""
-    return np.exp(np.minimum(s, 0, out=s), out=s)
-
-
-@dataclass
-class Kernel:
-    """k(u, v) = shape(measure(u, v)). A shape may overwrite its argument."""
-
-    measure: Measure
-    shape: Callable[[Array], Array] = unchanged
-    definite: bool | None = True  # positive semidefinite on any points; None if unknown
-    name: str = ""
-    cost: float = 2.0  # nanoseconds for one value, roughly
-
-    @property
-    def linear(self) -> bool:
-        return self.shape is unchanged and isinstance(self.measure, Dot)
-
-    def tuned(self) -> "Kernel":
-        """The same kernel with compiled loops, for jobs that repay loading numba."""
-        from . import loops
-
-        shape = loops.exp if self.shape is exp else self.shape
-        return replace(self, measure=replace(self.measure, tuned=True), shape=shape)
-
-    def tile(self, side: Any, partner: Any, *, check: bool = True) -> Array:
-        values = self.shape(self.measure(side, partner))
-        bounded = self.definite and isinstance(self.measure, Distance | Differences)
-        return self.checked(values) if check and not bounded else values
-
-    def checked(self, values: Array) -> Array:
-        if not np.isfinite(values).all():
-            raise ValueError(
-                f"kernel {self.name!r} is not finite on some pairs of these points; "
-                "scale the data (see normalizemeanstd) or change kerneloption"
-            )
-        return values
-
-
-def numbers(option: Any, *lengths: int) -> Array:
+def numbers(option: OptionLike, *lengths: int) -> Array:
     values = as_vector("kerneloption", option)
     if lengths and len(values) not in lengths:
         allowed = " or ".join(map(str, sorted(set(lengths))))
@@ -62,7 +22,7 @@ def numbers(option: Any, *lengths: int) -> Array:
     return values
 
 
-def width(option: Any, dimension: int = 1) -> Any:
+def width(option: OptionLike, dimension: int = 1) -> Array | float:
     """One positive width, or one for each feature."""
     values = numbers(option, 1, dimension)
     if not (values.min() > 1e-150 and values.max() < 1e150):  # their squares must be floats
@@ -70,117 +30,152 @@ def width(option: Any, dimension: int = 1) -> Any:
     return values if len(values) > 1 else values.item()
 
 
-def power(degree: float, metric: Any, offset: float) -> Kernel:
+def _power(degree: float, offset: float, s: Array) -> Array:
+    if offset:
+        s += offset
+    if degree <= 0 or degree % 1:
+        return np.power(s, degree, out=s)
+    result = s
+    for bit in bin(int(degree))[3:]:  # np.power is ten times slower than repeated squaring
+        result = result * result
+        if bit == "1":
+            result *= s
+    return result
+
+
+def power(degree: float, metric: Array | float, offset: float) -> Kernel:
     """(u'Mv + offset)^degree."""
-    whole = degree >= 0 and degree % 1 == 0
-
-    def shape(s: Array) -> Array:
-        if offset:
-            s += offset
-        if not whole or degree == 0:
-            return np.power(s, degree, out=s)
-        result = s
-        for bit in bin(int(degree))[3:]:  # np.power is ten times slower than repeated squaring
-            result = result * result
-            if bit == "1":
-                result *= s
-        return result
-
-    return Kernel(Dot(metric), unchanged if (degree, offset) == (1, 0) else shape, bool(whole))
+    shape = unchanged if (degree, offset) == (1, 0) else partial(_power, degree, offset)
+    return Kernel(Dot(metric), shape, definite=bool(degree >= 0 and degree % 1 == 0))
 
 
-def poly(option: Any, dimension: int) -> Kernel:
+def poly(option: OptionLike, dimension: int) -> Kernel:
     values = numbers(option, 1, 2, dimension + 1, dimension + 2)
     scales = values[1 : dimension + 1] if len(values) > 1 else 1.0
     return power(values[0], scales**2, 1) if values[0] > 1 else power(1, scales**2, 0)
 
 
-def polyhomog(option: Any, dimension: int) -> Kernel:
+def polyhomog(option: OptionLike, dimension: int) -> Kernel:
     values = numbers(option)
     scales = values[1:] if len(values) == dimension + 1 else np.append(values, 1)[1]
     return power(values[0], scales**2, 0)
 
 
-def polymetric(option: Any, dimension: int) -> Kernel:
-    metric = as_array("kerneloption.metric", as_field("kerneloption", option, "metric"))
-    if np.atleast_2d(metric).shape != (dimension, dimension):
+def polymetric(option: OptionLike, dimension: int) -> Kernel:
+    given = as_array("kerneloption.metric", as_field("kerneloption", option, "metric"))
+    metric = np.array(given, ndmin=2)
+    if metric.shape != (dimension, dimension):
         raise ValueError(
-            f"kerneloption.metric has shape {metric.shape}; it must be {(dimension, dimension)}"
+            f"kerneloption.metric has shape {given.shape}; it must be {(dimension, dimension)}"
         )
-    return Kernel(Dot(np.atleast_2d(metric)), definite=None)
+    return Kernel(Dot(metric), definite=None, option={"metric": metric})
 
 
-def gaussian(option: Any, dimension: int) -> Kernel:
-    return Kernel(Distance(0.5 / width(option, dimension) ** 2), exp)
+def linear(option: OptionLike, dimension: int) -> Kernel:
+    return Kernel(Dot(), option=1.0)  # the option is ignored, whatever it is
 
 
-def htrbf(option: Any, dimension: int) -> Kernel:
+def gaussian(option: OptionLike, dimension: int) -> Kernel:
+    return Kernel(Distance(0.5 / width(option, dimension) ** 2), exp, decreasing=True)
+
+
+def _heavy_tailed(a: float, b: float, x: Array, z: Array) -> Array:
+    x, z = np.emath.power(x, a), np.emath.power(z, a)  # complex where a base is negative
+    return -np.asarray(sum(np.abs(u[:, None] - v) ** b for u, v in zip(x.T, z.T)))
+
+
+def htrbf(option: OptionLike, dimension: int) -> Kernel:
     a, b = numbers(option, 2)
     width(b)
     if a == 1 and b in (1, 2):
-        return Kernel(Differences(1.0, 1) if b == 1 else Distance(1.0), exp)
-
-    def total(x: Array, z: Array) -> Array:
-        x, z = np.emath.power(x, a), np.emath.power(z, a)  # complex where a base is negative
-        return -np.asarray(sum(np.abs(u[:, None] - v) ** b for u, v in zip(x.T, z.T)))
-
-    return Kernel(Function(total), exp, bool(b <= 2))
+        return Kernel(Differences(1.0, 1) if b == 1 else Distance(1.0), exp, decreasing=True)
+    measure = Function(partial(_heavy_tailed, a, b))
+    return Kernel(measure, exp, definite=bool(b <= 2), decreasing=bool(a > 0))
 
 
-def multiquadric(option: Any, dimension: int) -> Kernel:
-    return Kernel(Distance(1 / width(option, dimension)), lambda s: np.sqrt(0.1 - s), False)
+# The shapes of the radial kernels take s = -rho / b.
+def _multiquadric(s: Array) -> Array:
+    return np.sqrt(0.1 - s)
 
 
-def radial(shape: Callable[[Array], Array], definite_up_to: float = np.inf) -> "Builder":
-    """The slides' kernels of s = -rho/b."""
-    return lambda b, dimension: Kernel(Distance(1 / width(b)), shape, dimension <= definite_up_to)
+def _cauchy(s: Array) -> Array:
+    return 1 / (1 - s)
 
 
-def uniform(option: Any, dimension: int) -> Kernel:
-    b = width(option)  # rho is compared with b as it is, so that rho = b counts exactly
-    return Kernel(Differences(1.0, 2), lambda s: (s >= -b).astype(float), False)
+def _hermite(s: Array) -> Array:
+    return (1 + s) * np.exp(s)
 
 
-def fourier(option: Any, dimension: int) -> Kernel:
-    b = width(option)
-
-    def factor(u: Array, v: Array) -> Array:
-        return np.cosh(np.pi - np.abs(u - v.T) / b % (2 * np.pi)) / np.cosh(np.pi)
-
-    return Kernel(Function(product_rule(factor)))
+def _epanechnikov(s: Array) -> Array:
+    return np.maximum(1 + s, 0)
 
 
-def sigmoid(option: Any, dimension: int) -> Kernel:
-    b, b0, *_ = *numbers(option, 1, 2), 0
-    return Kernel(Dot(b), lambda s: np.tanh(s + b0), False)
+def multiquadric(option: OptionLike, dimension: int) -> Kernel:
+    measure = Distance(1 / width(option, dimension))
+    return Kernel(measure, _multiquadric, definite=False, increasing=True)
 
 
-def hardy(option: Any, dimension: int) -> Kernel:
-    b = numbers(option, 1)[0]
-    return Kernel(Dot(), lambda s: np.where(s > -1, (s + 1) ** -b, np.nan), False)
+def radial(
+    shape: Callable[[Array], Array], *, definite_up_to: float = np.inf, decreasing: bool = True
+) -> Builder:
+    return lambda b, dimension: Kernel(
+        Distance(1 / width(b)), shape, dimension <= definite_up_to, decreasing
+    )
 
 
-def product_rule(factor: Callable[[Array, Array], Array]) -> Callable[[Array, Array], Array]:
+def laplace(option: OptionLike, dimension: int) -> Kernel:
+    return Kernel(Differences(1 / width(option), 1), exp, decreasing=True)
+
+
+def _within(b: float, s: Array) -> Array:
+    return (s >= -b).astype(float)
+
+
+def uniform(option: OptionLike, dimension: int) -> Kernel:
+    # rho is compared with b as it is, so that rho = b counts exactly.
+    shape = partial(_within, float(width(option)))
+    return Kernel(Differences(1.0, 2), shape, definite=False, decreasing=True)
+
+
+def product_rule(factor: Callable[[Array, Array], Array], x: Array, z: Array) -> Array:
     """Extend a kernel of one feature to many, as the product over the features."""
-
-    def product(x: Array, z: Array) -> Array:
-        values = np.ones((len(x), len(z)))
-        for u, v in zip(x.T, z.T):
-            values *= factor(u[:, None], v[:, None])
-        return values
-
-    return product
+    values = np.ones((len(x), len(z)))
+    for u, v in zip(x.T, z.T):
+        values *= factor(u[:, None], v[:, None])
+    return values
 
 
-def numerical(option: Any, dimension: int) -> Kernel:
+def _fourier(b: float, u: Array, v: Array) -> Array:
+    return np.cosh(np.pi - np.abs(u - v.T) / b % (2 * np.pi)) / np.cosh(np.pi)
+
+
+def fourier(option: OptionLike, dimension: int) -> Kernel:
+    return Kernel(Function(partial(product_rule, partial(_fourier, float(width(option))))))
+
+
+def _sigmoid(b: float, b0: float, s: Array) -> Array:
+    return np.tanh(b * s + b0)
+
+
+def sigmoid(option: OptionLike, dimension: int) -> Kernel:
+    b, b0, *_ = *numbers(option, 1, 2), 0
+    return Kernel(Dot(steepness=abs(b)), partial(_sigmoid, b, b0), definite=False)
+
+
+def _hardy(b: float, s: Array) -> Array:
+    return np.where(s > -1, (s + 1) ** -b, np.nan)
+
+
+def hardy(option: OptionLike, dimension: int) -> Kernel:
+    return Kernel(Dot(steepness=1), partial(_hardy, numbers(option, 1)[0]), definite=False)
+
+
+def numerical(option: OptionLike, dimension: int) -> Kernel:
     raise ValueError(
         "kernel 'numerical' is a fixed matrix, but this function must evaluate the kernel on "
         "points; give a kernel's name or a function k(X, Z)"
     )
 
-
-COSTS = {Differences: 0.2, Function: 10.0}  # for each feature, where no matrix product serves
-Builder = Callable[[Any, int], Kernel]
 
 KERNELS: dict[str, Builder] = {
     # The toolbox's
@@ -191,16 +186,16 @@ KERNELS: dict[str, Builder] = {
     "polymetric": polymetric,
     "htrbf": htrbf,
     "multiquadric": multiquadric,
-    "jcb": lambda option, dimension: Kernel(Dot()),
-    "linear": lambda option, dimension: Kernel(Dot()),
+    "jcb": linear,
+    "linear": linear,
     "numerical": numerical,
     # The slides'
     "gaussian_b": radial(exp),
-    "laplace": lambda b, dimension: Kernel(Differences(1 / width(b), 1), exp),
-    "cauchy": radial(lambda s: 1 / (1 - s)),
-    "hermite": radial(lambda s: (1 + s) * np.exp(s), definite_up_to=2),
+    "laplace": laplace,
+    "cauchy": radial(_cauchy),
+    "hermite": radial(_hermite, definite_up_to=2, decreasing=False),
     "uniform": uniform,
-    "epanechnikov": radial(lambda s: np.maximum(1 + s, 0), definite_up_to=0),
+    "epanechnikov": radial(_epanechnikov, definite_up_to=0),
     "fourier": fourier,
     "sigmoid": sigmoid,
     "scalar": lambda b, dimension: power(numbers(b, 1)[0], 1.0, 1),
@@ -208,22 +203,39 @@ KERNELS: dict[str, Builder] = {
 }
 
 
-def is_numerical(kernel: Any) -> bool:
+def is_numerical(kernel: KernelLike) -> bool:
     return not callable(kernel) and as_text("kernel", default(kernel, "gaussian")) == "numerical"
 
 
-def make_kernel(kernel: Any, option: Any, dimension: int) -> Kernel:
+def given_matrix(option: OptionLike) -> Array:
+    """The matrix of kernel 'numerical', not copied and not yet checked."""
+    return as_array("kerneloption.matrix", as_field("kerneloption", option, "matrix"), finite=False)
+
+
+def precomputed(matrix: Array) -> Kernel:
+    """The kernel whose points are the numbers of the rows and the columns of `matrix`."""
+    return Kernel(Precomputed(matrix), definite=None, name="numerical")
+
+
+def make_kernel(kernel: KernelLike, option: OptionLike, dimension: int) -> Kernel:
     """Look up a name, or wrap a function k(X, Z), for points with `dimension` features."""
     if callable(kernel):
-        name = getattr(kernel, "__name__", type(kernel).__name__)
-        definite = getattr(kernel, "definite", None)  # product_kernel knows
-        return Kernel(Function(kernel, takes_sparse=True), unchanged, definite, name, cost=0)
-    name = as_text("kernel", default(kernel, "gaussian"))
+        return Kernel(
+            Function(kernel, takes_sparse=True),
+            definite=getattr(kernel, "definite", None),  # product_kernel knows
+            name=getattr(kernel, "__name__", type(kernel).__name__),
+            cost=0,
+            function=kernel,
+        )
+    name, option = as_text("kernel", default(kernel, "gaussian")), default(option, 1)
     if "wav" in name or "frame" in name:
         raise ValueError(
             f"kernel {name!r}: the wavelet and frame kernels are not ported; "
             "pass a function k(X, Z), or a matrix with 'numerical'"
         )
-    built = look_up("kernel", name, KERNELS)(default(option, 1), dimension)
-    built.name, built.cost = name, 1.7 + dimension * COSTS.get(type(built.measure), 0.04)
+    built = look_up("kernel", name, KERNELS)(option, dimension)
+    built.name, built.cost = name, built.measure.cost(dimension)
+    if built.option is None:
+        values = numbers(option)
+        built.option = values.item() if len(values) == 1 else values.copy()
     return built

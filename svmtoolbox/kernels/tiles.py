@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..conventions.inputs import Array, Points, is_sparse
+from ..conventions.inputs import is_sparse
+from ..conventions.types import Array, Points
 from ..runtime.threads import on_cores, share
-from .measures import Distance, dense
-from .table import Kernel
+from .kernel import Kernel, unchanged
 
-EPS = float(np.finfo(float).eps)
+EVALUATION_ERROR = 1e-7  # what one term may lose to rounding, in the units of f
 SMALL = 250  # up to this many points, a job is over before numba has loaded
 TILE = 200_000  # values: few enough for the cache, enough to hide the hand-overs of the GIL
 
@@ -95,15 +95,9 @@ def _columns(kernel: Kernel, count: int, z: Points, largest_weight: float) -> Co
     # For a few rows, embedding z would cost more than the differences themselves.
     few = count <= 4 and not is_sparse(z)
     measure = kernel.measure.direct() if few else kernel.measure.about(z)
-    side = measure.embed(z)
-    if isinstance(measure, Distance) and loses_digits(side.norms, largest_weight, 1e-7):
-        measure, side = measure.direct(), z
-    return Columns(replace(kernel, measure=measure), side, z.shape[0])
-
-
-def loses_digits(norms: Array, weights: Any, tolerance: float) -> bool:
-    """Tell whether the distance identity's rounding, times `weights`, would be noticed."""
-    return bool((EPS * norms * np.abs(weights) > tolerance).any())
+    kernel, side = replace(kernel, measure=measure), measure.embed(z)
+    kernel, side = kernel.sharper(side, largest_weight, EVALUATION_ERROR) or (kernel, side)
+    return Columns(kernel, side, z.shape[0])
 
 
 @on_cores
@@ -111,7 +105,7 @@ def kernel_matrix(kernel: Kernel, x: Points, z: Points) -> Array:
     """K(x, z)."""
     columns = _columns(kernel, x.shape[0], z, 1.0)
     values = columns.matrix(lambda band: columns.kernel.measure.embed(x[band]), x.shape[0])
-    if x is z and isinstance(kernel.measure, Distance):
+    if x is z and kernel.measure.by_matrix_product and not kernel.measure.bilinear:
         _mirror(values)
         np.fill_diagonal(values, kernel_diagonal(kernel, x))
     return values
@@ -135,8 +129,8 @@ def kernel_diagonal(kernel: Kernel, x: Points) -> Array:
 @on_cores
 def kernel_product(kernel: Kernel, x: Points, z: Points, weights: Any) -> Array:
     """K(x, z) @ weights, in bounded memory."""
-    if kernel.linear:
-        return kernel.checked(kernel.measure(x, kernel.measure.partner(z) @ dense(weights)))
+    if kernel.shape is unchanged and (short := kernel.measure.times(x, z, weights)) is not None:
+        return kernel.checked(short)
     largest = abs(weights).max() if z.shape[0] else 0
     columns = _columns(kernel, x.shape[0], z, largest)
     return columns.times(lambda band: columns.kernel.measure.embed(x[band]), x.shape[0], weights)

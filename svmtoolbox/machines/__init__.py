@@ -1,1 +1,1 @@
-"""Layer 5: the machines. Each states its problem and reads its model off the solution."""
+"""The MATLAB names of the machines: each converts, calls the core, and orders the outputs."""

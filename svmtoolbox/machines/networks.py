@@ -1,40 +1,50 @@
 """The slides' rivals, which keep every point: Parzen's rule and the regularisation network."""
 
-from typing import Any
-
 import numpy as np
 
-from ..conventions.errors import ConvergenceError, check_size
+from ..conventions.errors import check_size
 from ..conventions.inputs import (
-    Array,
     as_array,
     as_dense,
     as_rows,
     as_scalar,
     as_vector,
+    default,
     is_column,
     is_omitted,
+    shape_of,
 )
-from ..conventions.outputs import Named, as_bias, oriented, outputs
-from ..kernels.sample import as_sample
-from ..kernels.tiles import EPS
-from ..solvers.certificate import MOST_ROUNDING
-from ..solvers.problem import Equalities
-from .classification import TwoClasses
-from .prediction import Expansion, basis_part
+from ..conventions.marks import Origin, origin_of
+from ..conventions.results import oriented, returns_all
+from ..conventions.training import one_basis
+from ..conventions.types import (
+    Array,
+    BasisLike,
+    KernelLike,
+    Numbers,
+    OptionLike,
+    PointsLike,
+    Scalar,
+)
+from ..core.centring import uncentred_terms
+from ..core.fit import basis_or_ones, constant_in
+from ..core.network import least_squares
+from ..models.expansion import expand, parts_of_f
+from ..models.single import NetworkFit, ParzenFit
+from .training import Targets, TwoClasses
 
 MOST_POINTS = 20_000
 
 
-@outputs("xsup w w0")
+@returns_all
 def parzenclass(
-    Xapp: Any,
-    yi: Any,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
+    Xapp: PointsLike,
+    yi: Numbers,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
     *,
     nargout: int | None = None,
-) -> Named:
+) -> ParzenFit:
     """Build Parzen's rule, f(x) = sum_i y_i k(x, x_i), in which every point weighs the same.
 
     Parameters
@@ -52,15 +62,16 @@ def parzenclass(
     >>> parzenclass([0, 1, 3], [-1, -1, 1]).w
     array([-1., -1.,  1.])
     """
-    data = TwoClasses("Xapp yi phi", Xapp, yi, kernel, kerneloption, None, None)
+    data = TwoClasses("Xapp yi phi", Xapp, yi, kernel, kerneloption, centre=False)
     data.costs(1)  # refuses a missing class
-    pos = np.arange(len(data.y))
-    w = oriented(data.y.copy(), data.column)
-    return {"xsup": data.sample.rows(pos), "w": w, "w0": 0.0, "pos": pos}
+    data.sample.kernel.check_similarity()
+    return ParzenFit(**data.function(np.arange(data.size), data.y.copy(), np.zeros(1)))
 
 
-@outputs("c d")
-def regsolve(K: Any, T: Any, y: Any, lambda_: Any, *, nargout: int | None = None) -> Named:
+@returns_all
+def regsolve(
+    K: Numbers, T: PointsLike, y: Numbers, lambda_: Scalar, *, nargout: int | None = None
+) -> NetworkFit:
     """Minimise the squared error of Kc + Td against y, plus lambda c'Kc.
 
     The answer is the solution of (K + lambda I)c + Td = y with T'c = 0.
@@ -86,7 +97,7 @@ def regsolve(K: Any, T: Any, y: Any, lambda_: Any, *, nargout: int | None = None
     array([1., 2.])
     """
     targets, ridge = as_vector("y", y), as_scalar("lambda_", lambda_, least=0)
-    size = len(targets)
+    size, column = len(targets), is_column(y)
     check_size("regsolve", size, MOST_POINTS, "points", "use svmreg or svmregL2")
     matrix = np.atleast_2d(as_array("K", K))
     if matrix.shape != (size, size) or not size:
@@ -94,50 +105,39 @@ def regsolve(K: Any, T: Any, y: Any, lambda_: Any, *, nargout: int | None = None
             f"K has shape {matrix.shape}; for y's {size} entries it must be square, n by n"
         )
     basis = np.empty((size, 0)) if is_omitted(T) else as_rows("T", as_dense("T", T), size, "y")
-    independent = Equalities.of(basis, np.zeros(basis.shape[1]))
-    unit = max(matrix.max(), -matrix.min()) + ridge or 1.0
-    columns, width = unit * independent.basis, independent.basis.shape[1]
-    system = np.block([[matrix, columns], [columns.T, np.zeros((width, width))]])
-    system[np.arange(size), np.arange(size)] += ridge
-    solution = _checked_solution(system, np.append(targets, np.zeros(width)), size)
-    d = independent.back @ solution[size:] * unit if basis.size else np.zeros(1)
-    plain = not basis.size or (basis.shape[1] == 1 and (basis == 1).all())
-    column = is_column(y)
-    return {
-        "c": oriented(solution[:size], column),
-        "d": as_bias(d, None if plain else basis, column),
-    }
-
-
-def _checked_solution(system: Array, right: Array, size: int) -> Array:
-    """Solve by LU, or by least squares if the system is singular, and check the residual."""
-    scale = np.abs(right).max() or 1.0
-    for method in (np.linalg.solve, lambda a, b: np.linalg.lstsq(a, b, rcond=None)[0]):
-        try:
-            solution = method(system, right)
-        except np.linalg.LinAlgError:
-            continue
-        rounding = EPS * max(np.abs(row) @ np.abs(solution) for row in system[:size])
-        residual = np.abs(system[:size] @ solution - right[:size]).max()
-        if rounding <= MOST_ROUNDING * scale and residual <= max(1e-6 * scale, 8 * rounding):
-            return solution
-    raise ConvergenceError(
-        "K + lambda I is singular to working precision, and no weights fit y; "
-        "raise lambda_, or scale the data (see normalizemeanstd)"
+    weights, coefficients = least_squares(matrix, targets, ridge, basis)
+    plain = basis.shape[1] < 2 and bool((basis == 1).all())
+    c, d = (
+        oriented(weights, column),
+        float(coefficients.sum()) if plain else oriented(coefficients, column),
+    )
+    described = Origin("function", "numerical", basis=not plain, points=size).as_fields()
+    return NetworkFit(
+        c=c, d=d, xsup=np.empty((0, 0)), w=c, w0=d, b=d, pos=np.arange(size), **described
     )
 
 
-@outputs("c d")
+def _trend_basis(T: BasisLike, other: BasisLike, size: int) -> BasisLike:
+    """T, or the basis under an `other` name. A number other than 1 is that constant function."""
+    if T is None or callable(T) or np.prod(shape_of(T)) != 1:
+        return one_basis(T, other)
+    constant = as_scalar("T", np.asarray(T))
+    return default(other, 1) if constant == 1 else one_basis(np.full(size, constant), other)
+
+
+@returns_all
 def rncalc(
-    xapp: Any,
-    yapp: Any,
-    kernel: Any,
-    kerneloption: Any,
-    lambda_: Any,
-    T: Any = 1,
+    xapp: PointsLike,
+    yapp: Numbers,
+    kernel: KernelLike,
+    kerneloption: OptionLike,
+    lambda_: Scalar,
+    T: BasisLike = 1,
     *,
+    phi: BasisLike = None,
+    span: BasisLike = None,
     nargout: int | None = None,
-) -> Named:
+) -> NetworkFit:
     """Train a regularisation (RBF) network: `regsolve` on the kernel matrix of `xapp`.
 
     Parameters
@@ -148,7 +148,7 @@ def rncalc(
     kernel, kerneloption
         As in `svmkernel`.
     lambda_ : float
-    T : array_like, shape (n, m), optional
+    T, phi, span : array_like of shape (n, m) or callable, optional
         The basis. Left out, it is the constant; empty or None, there is no constant.
 
     Returns
@@ -162,15 +162,32 @@ def rncalc(
     >>> c, round(d, 6)
     (array([-0.5,  0.5]), 2.0)
     """
-    size = len(as_vector("yapp", yapp))
+    size, ridge = len(as_vector("yapp", yapp)), as_scalar("lambda_", lambda_, least=0)
     check_size("rncalc", size, MOST_POINTS, "points", "use svmreg or svmregL2")
-    sample = as_sample("xapp", xapp, kernel, kerneloption, ("yapp", size))
-    basis = np.full(size, as_scalar("T", T)) if np.size(T) == 1 and T is not None else T
-    return regsolve(sample.whole(), basis, yapp, lambda_).named()
+    given = _trend_basis(T, one_basis(phi, span), size)
+    with_trend = not is_omitted(given)
+    data = Targets("xapp yapp T", xapp, yapp, kernel, kerneloption, given, centre=with_trend)
+    basis = basis_or_ones(data.basis, size) if with_trend else np.empty((size, 0))
+    c, d = least_squares(data.sample.whole(), data.y, ridge, basis)
+    rows = np.arange(size)
+    c, constant = uncentred_terms(data.sample, rows, c, np.ones(size, bool))
+    if constant:
+        d = d + constant * np.asarray(constant_in(data.basis))
+    fields = data.function(rows, c, d if with_trend else np.zeros(1))
+    return NetworkFit(**fields, c=fields["w"], d=fields["w0"])
 
 
 def rnval(
-    xapp: Any, xtest: Any, kernel: Any, kerneloption: Any, c: Any, d: Any, T: Any = 1
+    xapp: PointsLike,
+    xtest: PointsLike,
+    kernel: KernelLike,
+    kerneloption: OptionLike,
+    c: Numbers,
+    d: Numbers,
+    T: BasisLike = 1,
+    *,
+    phi: BasisLike = None,
+    span: BasisLike = None,
 ) -> Array:
     """Evaluate a regularisation network, K(xtest, xapp) c + T d.
 
@@ -181,7 +198,7 @@ def rnval(
     xtest : array_like, shape (m, d)
     c, d
         From `rncalc`.
-    T : array_like, optional
+    T, phi, span : array_like or callable, optional
         The basis at `xtest`. Left out, it is the constant; empty or None, there is no constant.
 
     Returns
@@ -194,7 +211,11 @@ def rnval(
     >>> rnval([0, 100], [0, 50], "gaussian", 1, [-0.5, 0.5], 2)
     array([1.5, 2. ])
     """
-    weights = as_vector("c", c)
-    new = Expansion("xtest xapp c", xtest, xapp, len(weights), kernel, kerneloption)
-    trend = 0.0 if is_omitted(T) else basis_part("T", T, "d", d, new.size)
-    return oriented(new.times(weights) + trend, is_column(c))
+    new = expand("xtest xapp c", xtest, xapp, c, kernel, kerneloption)
+    basis = _trend_basis(T, one_basis(phi, span), new.size)
+    if is_omitted(basis):
+        return oriented(new.times(new.weights), is_column(c))
+    if callable(origin_of(d).basis) and isinstance(basis, int):  # T was left out
+        basis = None
+    trend, kernel_part = parts_of_f("T d", new, c, d, basis)
+    return trend + kernel_part

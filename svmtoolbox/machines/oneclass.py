@@ -1,52 +1,46 @@
 """Machines without labels: the one-class machine, and the smallest enclosing sphere."""
 
-from typing import Any
-
 import numpy as np
 
-from ..conventions.errors import check_size
-from ..conventions.inputs import Array, as_scalar, as_vector, default, is_column, is_omitted
-from ..conventions.outputs import Named, oriented, outputs
-from ..conventions.training import as_start
-from ..kernels.functions import MOST_VALUES, inverse_norms, unit_scales
-from ..kernels.gram import Coded, Gram
-from ..kernels.sample import as_sample
+from ..conventions.inputs import as_scalar, default, is_column, is_omitted
+from ..conventions.results import oriented, returns_all
+from ..conventions.training import as_fraction
+from ..conventions.types import Array, KernelLike, Numbers, OptionLike, PointsLike, Scalar, Solver
+from ..core.oneclass import one_class, smallest_sphere
+from ..kernels.functions import inverse_norms
+from ..kernels.gram import Coded
+from ..kernels.memory import check_output
+from ..models.expansion import expand
+from ..models.model import Model
+from ..models.single import OneClassFit, SphereFit
 from ..runtime.threads import on_cores
-from ..solvers.choice import solve
-from ..solvers.problem import Problem
-from .fitting import Run, as_fraction
-from .prediction import Expansion
+from ..solvers.choice import Settings
+from .evaluation import of_kind
+from .training import StartLike, Training
 
 
-def _unit_sum_problem(gram: Gram, ridge: float, linear: Any, upper: float, scale: Any) -> Problem:
-    ones = np.ones(len(gram))
-    return Problem(
-        gram,
-        ridge * ones,
-        linear * ones,
-        0 * ones,
-        upper * ones,
-        ones[:, None],
-        np.ones(1),
-        scale,
-        remedy="scale the data (see normalizemeanstd), or choose another kernel",
-    )
+class Unlabelled(Training):
+    machine = "region"
+
+    def __init__(self, x: PointsLike, kernel: KernelLike, option: OptionLike, centre: bool) -> None:
+        kernel = "numerical" if is_omitted(x) else kernel
+        super().__init__("x y phi", x, None, kernel, option, centre=centre)
 
 
-@outputs("xsup alpha rho pos Ksup")
+@returns_all
 @on_cores
 def svmoneclass(
-    x: Any,
-    kernel: Any,
-    kerneloption: Any,
-    nu: Any,
-    verbose: Any = 0,
-    alphainit: Any = None,
+    x: PointsLike,
+    kernel: KernelLike,
+    kerneloption: OptionLike,
+    nu: Scalar,
+    verbose: Scalar = 0,
+    alphainit: StartLike = None,
     *,
-    solver: str = "auto",
+    solver: Solver = "auto",
     tol: float = 1e-6,
     nargout: int | None = None,
-) -> Named:
+) -> OneClassFit:
     """Train a one-class machine, which is positive on most of the data.
 
     With G the normalised kernel, it minimises alpha'(G + 1e-8 I)alpha / 2, with sum(alpha) = 1
@@ -57,7 +51,7 @@ def svmoneclass(
     x : array_like or sparse, shape (n, d)
         If it is empty, G is ``kerneloption.matrix`` as given.
     nu : float
-        At most this fraction of the points fall outside.
+        At most this fraction of the training points score below 0.
     kernel, kerneloption, verbose, alphainit, solver, tol, nargout
         As in `svmclass`.
 
@@ -65,7 +59,8 @@ def svmoneclass(
     -------
     xsup, alpha : ndarray, shapes (n_sv, d) and (n_sv,)
     rho : float
-        Minus the textbook offset: `svmoneclassval` adds it.
+        Minus the textbook offset: `svmoneclassval` adds it. Within the tolerance, it is chosen
+        so that the free support vectors, which lie on the frontier, count as inside.
     pos : ndarray, shape (n_sv,)
         The 0-based rows of the support vectors.
     Ksup : ndarray, shape (n_sv, n_sv)
@@ -76,26 +71,34 @@ def svmoneclass(
     >>> svmoneclass([0, 100], "gaussian", 1, 0.5).alpha
     array([0.5, 0.5])
     """
-    run, nu = Run(solver, tol, verbose), as_fraction(nu)
-    sample = as_sample("x", x, "numerical" if is_omitted(x) else kernel, kerneloption)
-    size, with_block = len(sample), nargout in (None, 5)
-    start = as_start("alphainit", alphainit, size)
+    settings, fraction = Settings.of(solver, tol, verbose), as_fraction(nu)
+    data, with_block = Unlabelled(x, kernel, kerneloption, centre=False), nargout in (None, 5)
     if with_block:
-        check_size("the output Ksup", int(nu * size) ** 2, MOST_VALUES, "values", "pass nargout=4")
-    gram = run.gram(sample)
-    if sample.points is not None and (gram.diagonal != 1).any():
-        gram = Coded(gram, np.arange(size), inverse_norms("x", gram.diagonal)[:, None])
-    problem = _unit_sum_problem(gram, 1e-8, 0, 1 / (nu * size), lambda rho: abs(rho[0]))
-    solution = solve(problem, run.settings, start)
-    pos = np.flatnonzero(solution.a)
-    named = {"xsup": sample.rows(pos), "alpha": solution.a[pos], "pos": pos}
-    named |= {"rho": float(solution.multipliers[0])}
-    named |= {"Ksup": gram.square(pos)} if with_block else {}
-    return named | {"info": run.report(sample.name, [solution])}
+        check_output("the output Ksup", int(fraction * data.size) ** 2, "pass nargout=4")
+    start, gram = data.start(alphainit), data.gram(settings)
+    if data.sample.points is not None and (gram.diagonal != 1).any():
+        gram = Coded(gram, np.arange(data.size), inverse_norms("x", gram.diagonal)[:, None])
+    fit = one_class(gram, fraction, settings, start)
+    if with_block:
+        check_output("the output Ksup", len(fit.support) ** 2, "pass nargout=4")
+    return OneClassFit(
+        xsup=data.sample.rows(fit.support),
+        alpha=fit.weights,
+        rho=fit.bias.item(),
+        pos=fit.support,
+        Ksup=gram.square(fit.support) if with_block else np.empty((0, 0)),
+        info=data.info(fit, settings),
+        **data.described(),
+    )
 
 
 def svmoneclassval(
-    x: Any, xsup: Any, alpha: Any, rho: Any, kernel: Any = "gaussian", kerneloption: Any = 1
+    x: PointsLike,
+    xsup: PointsLike | OneClassFit,
+    alpha: Numbers = None,
+    rho: Scalar = None,
+    kernel: KernelLike = None,
+    kerneloption: OptionLike = None,
 ) -> Array:
     """Evaluate a one-class machine: ``normalizekernel(x, ..., xsup) @ alpha + rho``.
 
@@ -103,9 +106,9 @@ def svmoneclassval(
     ----------
     x : array_like or sparse, shape (n, d)
     xsup, alpha, rho
-        From `svmoneclass`.
+        From `svmoneclass`; or the whole fit, alone.
     kernel, kerneloption
-        As in training. A 'numerical' matrix, of shape (n, n_sv), is used as given.
+        As in `svmval`. A 'numerical' matrix, of shape (n, n_sv), is used as given.
 
     Returns
     -------
@@ -117,29 +120,27 @@ def svmoneclassval(
     >>> svmoneclassval([0, 50], [0], [1], -0.5)
     array([ 0.5, -0.5])
     """
-    weights, offset = as_vector("alpha", alpha), as_scalar("rho", rho)
-    new = Expansion("x xsup alpha", x, xsup, len(weights), kernel, kerneloption)
-    if new.matrix is None:
-        scores = new.times(weights * unit_scales("xsup", new.kernel, new.centres))
-        scores *= unit_scales("x", new.kernel, new.points)
-    else:
-        scores = new.times(weights)
-    return oriented(scores + offset, is_column(alpha))
+    if isinstance(xsup, Model):
+        fit = of_kind(xsup, OneClassFit, "svmoneclassval", alpha, rho)
+        return fit._evaluate(x, None, kernel, kerneloption)
+    offset = as_scalar("rho", rho)
+    new = expand("x xsup alpha", x, xsup, alpha, kernel, kerneloption)
+    return oriented(new.normalised() + offset, is_column(alpha))
 
 
-@outputs("beta r2 pos")
+@returns_all
 @on_cores
 def r2smallestsphere(
-    x: Any,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    C: Any = np.inf,
-    betainit: Any = None,
+    x: PointsLike,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    C: Numbers = np.inf,
+    betainit: StartLike = None,
     *,
-    solver: str = "auto",
+    solver: Solver = "auto",
     tol: float = 1e-6,
     nargout: int | None = None,
-) -> Named:
+) -> SphereFit:
     """Find the smallest sphere around the points, in feature space.
 
     With G = K + I / C, it maximises beta'diag(G) - beta'G beta - 1e-7 beta'beta / 2, with
@@ -151,8 +152,8 @@ def r2smallestsphere(
         If it is empty, K is ``kerneloption.matrix``, whatever `kernel` is.
     C : float
         inf or 0 adds nothing to K.
-    betainit : array_like, shape (n,), optional
-        A starting guess.
+    betainit : array_like of shape (n,) or fit, optional
+        An earlier fit, or a guess at beta.
     kernel, kerneloption, solver, tol, nargout
         As in `svmclass`.
 
@@ -170,17 +171,17 @@ def r2smallestsphere(
     >>> round(r2smallestsphere([0, 1, 4], "linear").r2, 6)
     4.0
     """
-    run = Run(solver, tol, 0)
-    sample = as_sample("x", x, "numerical" if is_omitted(x) else kernel, kerneloption)
+    settings, data = Settings.of(solver, tol), Unlabelled(x, kernel, kerneloption, centre=True)
     softness = 1 / (as_scalar("C", default(C, np.inf), least=0, finite=False) or np.inf)
-    start, gram = as_start("betainit", betainit, len(sample)), run.gram(sample)
-    # Squared distances from the first point give the size of the sphere, wherever it lies.
-    first_row = gram.product(np.zeros(1, np.intp), np.ones(1))
-    size = np.abs(gram.diagonal + gram.diagonal[0] - 2 * first_row).max() / 8
-    size = size + softness + 1e-7 + 1e-11 * np.abs(gram.diagonal).max()
-    linear = -(gram.diagonal + softness) / 2
-    problem = _unit_sum_problem(gram, softness + 0.5e-7, linear, np.inf, lambda _: size)
-    solution = solve(problem, run.settings, start)
-    r2 = float(-2 * solution.objective - softness * solution.a @ solution.a)
-    info = run.report(sample.name, [solution], r2)
-    return {"beta": solution.a, "r2": r2, "pos": np.flatnonzero(solution.a), "info": info}
+    start = data.start(betainit, "betainit")
+    fit = smallest_sphere(data.gram(settings), softness, settings, start)
+    return SphereFit(
+        beta=fit.variables,
+        r2=fit.objective,
+        pos=fit.support,
+        xsup=data.sample.rows(fit.support),
+        rho=fit.bias.item(),
+        middle=default(data.sample.centre, np.empty(0)),
+        info=data.info(fit, settings),
+        **data.described(),
+    )

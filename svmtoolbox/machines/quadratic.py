@@ -1,6 +1,6 @@
 """The toolbox's general quadratic programs."""
 
-from typing import Any
+import time
 
 import numpy as np
 
@@ -13,34 +13,65 @@ from ..conventions.inputs import (
     is_column,
     is_omitted,
 )
-from ..conventions.outputs import Named, oriented, outputs
-from ..conventions.training import as_costs, as_start
+from ..conventions.results import Result, oriented, returns_all
+from ..conventions.training import (
+    as_costs,
+    as_ridge,
+    as_start,
+)
+from ..conventions.types import (
+    Array,
+    Indices,
+    Numbers,
+    PointsLike,
+    Scalar,
+    Solver,
+)
+from ..core.fit import signed_box
 from ..kernels.gram import Coded, Gram, Stored
-from ..kernels.sample import WHOLE, asymmetry
+from ..kernels.memory import held_if_small
+from ..kernels.sample import asymmetry
+from ..models.info import FitInfo
 from ..runtime.threads import on_cores
-from ..solvers.choice import solve
+from ..solvers.choice import Settings, solve
 from ..solvers.problem import Infeasible, Problem
-from .fitting import Run, as_ridge, signed_box
+from .training import reported
 
 
-@outputs("xnew lambda_ pos mu")
+class Minimum(Result[Array], outputs="xnew lambda_ pos mu"):
+    xnew: Array
+    lambda_: Array
+    pos: Indices
+    mu: Array
+    info: FitInfo
+
+    @classmethod
+    def _on_request(cls) -> tuple[str, ...]:
+        return ()
+
+
+class UnboundedMinimum(Minimum, outputs="xnew lambda_ pos"):
+    pass
+
+
+@returns_all
 @on_cores
 def monqp(
-    H: Any,
-    c: Any,
-    A: Any,
-    b: Any,
-    C: Any,
-    l: Any = 0,  # noqa: E741
-    verbose: Any = 0,
-    X: Any = None,
-    ps: Any = None,
-    xinit: Any = None,
+    H: Numbers,
+    c: Numbers,
+    A: PointsLike,
+    b: Numbers,
+    C: Numbers,
+    l: Scalar = 0,  # noqa: E741
+    verbose: Scalar = 0,
+    X: object = None,
+    ps: object = None,
+    xinit: Numbers = None,
     *,
-    solver: str = "auto",
+    solver: Solver = "auto",
     tol: float = 1e-6,
     nargout: int | None = None,
-) -> Named:
+) -> Minimum:
     """Minimise z'(H + lI)z / 2 - c'z, with A'z = b and 0 <= z <= C.
 
     Parameters
@@ -78,13 +109,14 @@ def monqp(
     >>> xnew, pos
     (array([1.5, 0.5]), array([0, 1]))
     """
-    run, linear, column = Run(solver, tol, verbose), as_vector("c", c), is_column(c)
+    started, settings = time.perf_counter(), Settings.of(solver, tol, verbose)
+    linear, column = as_vector("c", c), is_column(c)
     size, hessian = len(linear), np.atleast_2d(as_array("H", H, finite=False))
     if hessian.shape != (size, size) or not size:
         raise ValueError(
             f"H has shape {hessian.shape}; for c's {size} entries it must be square, n by n"
         )
-    run.settings.admit(size)
+    settings.admit(size)
     if asymmetry("H", hessian) > 1e-13:
         hessian = (hessian + hessian.T) / 2
     equalities = np.empty((size, 0)) if is_omitted(A) else as_rows("A", as_dense("A", A), size, "c")
@@ -96,10 +128,8 @@ def monqp(
     labels = np.flatnonzero((np.abs(equalities) == 1).all(axis=0))
     signs = equalities[:, labels[0]] if len(labels) else np.ones(size)
     gram: Gram = Stored(hessian, None)
-    if (signs < 0).any() and size <= WHOLE:
-        gram = Stored(np.einsum("ij,i,j->ij", hessian, signs, signs), None)
-    elif (signs < 0).any():
-        gram = Coded(gram, np.arange(size), signs[:, None])
+    if (signs < 0).any():
+        gram = held_if_small(Coded(gram, np.arange(size), signs[:, None]))
     ridge = as_ridge(l, 0, "l")
     # Without a linear term, the slopes are those of the z that the equalities force.
     forced = (np.abs(rhs) / (np.abs(equalities).sum(axis=0) + 1e-300)).max(initial=0)
@@ -116,7 +146,7 @@ def monqp(
         remedy="scale H, lower C, or raise the ridge l",
     )
     try:
-        solution = solve(problem, run.settings, None if start is None else start * signs)
+        solution = solve(problem, settings, None if start is None else start * signs)
     except Infeasible:
         raise ValueError(
             "the constraints are infeasible: no z with 0 <= z <= C satisfies A'z = b; "
@@ -124,27 +154,31 @@ def monqp(
         ) from None
     pos = np.flatnonzero(solution.a)
     mu = signs * solution.gradient + equalities @ solution.multipliers
-    named = {"xnew": np.abs(solution.a[pos]), "lambda_": solution.multipliers, "mu": mu}
-    info = run.report("H", [solution], solution.objective)
-    return {name: oriented(v, column) for name, v in named.items()} | {"pos": pos, "info": info}
+    return Minimum(
+        xnew=oriented(np.abs(solution.a[pos]), column),
+        lambda_=oriented(solution.multipliers, column),
+        pos=pos,
+        mu=oriented(mu, column),
+        info=reported(solution.report, "H", solution.objective, started, settings.verbose),
+    )
 
 
-@outputs("xnew lambda_ pos")
+@returns_all
 def monqpCinfty(
-    H: Any,
-    c: Any,
-    A: Any,
-    b: Any,
-    l: Any = 0,  # noqa: E741
-    verbose: Any = 0,
-    X: Any = None,
-    ps: Any = None,
-    xinit: Any = None,
+    H: Numbers,
+    c: Numbers,
+    A: PointsLike,
+    b: Numbers,
+    l: Scalar = 0,  # noqa: E741
+    verbose: Scalar = 0,
+    X: object = None,
+    ps: object = None,
+    xinit: Numbers = None,
     *,
-    solver: str = "auto",
+    solver: Solver = "auto",
     tol: float = 1e-6,
     nargout: int | None = None,
-) -> Named:
+) -> UnboundedMinimum:
     """Minimise z'(H + lI)z / 2 - c'z, with A'z = b and z >= 0.
 
     Parameters
@@ -162,4 +196,5 @@ def monqpCinfty(
     >>> monqpCinfty(np.eye(2), [1, -1], [], []).xnew
     array([1.])
     """
-    return monqp(H, c, A, b, np.inf, l, verbose, X, ps, xinit, solver=solver, tol=tol).named()
+    found = monqp(H, c, A, b, np.inf, l, verbose, X, ps, xinit, solver=solver, tol=tol)
+    return UnboundedMinimum(**vars(found))

@@ -1,129 +1,49 @@
 """Regression with an epsilon-insensitive loss, and its squared, nu and sparse forms."""
 
-from dataclasses import replace
-from typing import Any
-
 import numpy as np
 
-from ..conventions.inputs import Array, as_scalar, as_vector, default, is_column
-from ..conventions.outputs import Named, as_bias, oriented, outputs
-from ..conventions.training import as_basis, as_costs, as_start
-from ..kernels.gram import Coded, Gram
-from ..kernels.sample import as_sample
-from ..kernels.tiles import SMALL
-from ..runtime.threads import on_cores
-from ..solvers.choice import Settings, solve
-from ..solvers.problem import Problem, Solution
-from .fitting import FitInfo, Run, as_fraction, as_ridge, basis_or_ones, signed_box
-
-NO_FIT = (
-    "no function of this kernel stays within epsilon of every point (to working precision), "
-    "so C=inf has no solution; give a finite C"
+from ..conventions.inputs import as_scalar, default
+from ..conventions.results import oriented, returns_all
+from ..conventions.training import as_fraction, as_ridge, one_basis
+from ..conventions.types import (
+    BasisLike,
+    KernelLike,
+    Numbers,
+    OptionLike,
+    PointsLike,
+    Scalar,
+    Solver,
 )
+from ..core.regression import regress, regress_nu, regress_sparsely, regress_squared
+from ..models.model import Model
+from ..models.single import L2RegFit, NuRegFit, RegFit, SparseFit
+from ..runtime.threads import on_cores
+from ..solvers.choice import Settings
+from .training import StartLike, Targets, as_epsilon
 
 
-def tube_problem(
-    gram: Gram, y: Array, cost: Array, epsilon: float, ridge: float, basis: Array | None
-) -> Problem:
-    """The dual in the 2n variables (a, -a*), whose two halves add up to the weights v.
-
-    It is min v'Kv/2 - y'v + epsilon sum(a + a*) + ridge (|a|^2 + |a*|^2)/2, with phi'v = 0.
-    """
-    size = len(y)
-    points, signs = np.arange(2 * size) % size, np.repeat([1.0, -1.0], size)
-    phi = basis_or_ones(basis, size)[points]
-    spread = (y.std() if y.min() < y.max() else abs(y[0])) or epsilon or 1.0
-    return Problem(
-        Coded(gram, points),
-        np.full(2 * size, ridge),
-        epsilon * signs - y[points],
-        *signed_box(signs, cost),
-        phi,
-        np.zeros(phi.shape[1]),
-        scale=lambda multipliers: spread,
-        unbounded=NO_FIT,
-    )
-
-
-def tube_weights(solution: Solution) -> Array:
-    """v = a - a*. With epsilon = 0 the two can cancel, and what rounding leaves is no weight."""
-    above, below = solution.a.reshape(2, -1)
-    v = above + below
-    return np.where(np.abs(v) > 1e-13 * np.minimum(above, -below), v, 0)
-
-
-def halves_of(v: Array) -> Array:
-    """The variables (a, -a*) for the weights v, with a or a* zero at each point."""
-    return np.append(np.maximum(v, 0), np.minimum(v, 0))
-
-
-def solve_tube(problem: Problem, settings: Settings, start: Array | None = None) -> Solution:
-    """Solve a `tube_problem`, and certify the weights as they will be returned."""
-    size = len(problem.linear) // 2
-    solution = solve(problem, settings, start, size)
-    if not solution.a.reshape(2, -1).all(axis=0).any():
-        return solution
-    finish = Settings("activeset" if size <= SMALL else "smo", settings.tol)
-    netted = solve(problem, finish, halves_of(tube_weights(solution)))
-    return replace(
-        netted, solvers=solution.solvers, iterations=solution.iterations + netted.iterations
-    )
-
-
-class Targets:
-    """The arguments that the regression trainers share, under the `names` of x and y."""
-
-    def __init__(self, names: str, x: Any, y: Any, kernel: Any, option: Any, span: Any) -> None:
-        x_name, y_name = names.split()
-        self.y, self.column = as_vector(y_name, y), is_column(y)
-        self.size = len(self.y)
-        self.sample = as_sample(x_name, x, kernel, option, (y_name, self.size))
-        self.basis = as_basis("span", span, self.size, y_name)
-
-    def costs(self, C: Any) -> Array:
-        cost = as_costs(C, self.size, 2 * self.size)
-        if not cost.any():
-            raise ValueError("C is 0 for every point, so nothing would be fitted; give C > 0")
-        return cost
-
-    def problem(self, run: Run, C: Any, epsilon: Any, ridge: float) -> Problem:
-        cost, epsilon = self.costs(C), as_scalar("epsilon", default(epsilon, 0.1), least=0)
-        gram = run.gram(self.sample, 2 * self.size)
-        return tube_problem(gram, self.y, cost, epsilon, ridge, self.basis)
-
-    def model(self, solution: Solution, info: FitInfo) -> Named:
-        v = tube_weights(solution)
-        pos = np.flatnonzero(v)
-        alpha = np.abs(halves_of(v))
-        named = {"ysup": self.y[pos], "w": v[pos], "alpha": alpha}
-        named = {name: oriented(vector, self.column) for name, vector in named.items()}
-        return named | {"xsup": self.sample.rows(pos), "pos": pos, "info": info}
-
-    def bias(self, solution: Solution) -> Named:
-        return {"b": as_bias(solution.multipliers, self.basis, self.column)}
-
-
-@outputs("xsup ysup w b pos alpha obj")
+@returns_all
 @on_cores
 def svmreg(
-    x: Any,
-    y: Any,
-    C: Any = 1000,
-    epsilon: Any = 0.1,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    lambda_: Any = 1e-7,
-    verbose: Any = 0,
-    span: Any = None,
-    framematrix: Any = None,
-    vector: Any = None,
-    dual: Any = None,
-    alphainit: Any = None,
+    x: PointsLike,
+    y: Numbers,
+    C: Numbers = 1000,
+    epsilon: Scalar = 0.1,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    lambda_: Scalar = 1e-7,
+    verbose: Scalar = 0,
+    span: BasisLike = None,
+    framematrix: object = None,
+    vector: object = None,
+    dual: object = None,
+    alphainit: StartLike = None,
     *,
-    solver: str = "auto",
+    phi: BasisLike = None,
+    solver: Solver = "auto",
     tol: float = 1e-6,
     nargout: int | None = None,
-) -> Named:
+) -> RegFit:
     """Train a support vector regression, with the loss max(abs(f(x) - y) - epsilon, 0).
 
     With v = a - a*, the multipliers solve::
@@ -139,12 +59,12 @@ def svmreg(
         A cost for all points, for each point, or for each multiplier in (a, a*).
     epsilon : float
         The half-width of the tube.
-    kernel, kerneloption, lambda_, verbose, span, solver, nargout
-        As in `svmclass`, where `span` is called phi.
+    kernel, kerneloption, lambda_, verbose, span, phi, solver, nargout
+        As in `svmclass`.
     framematrix, vector, dual
         Ignored: they serve the wavelet kernels, which are not ported.
-    alphainit : array_like, shape (2n,), optional
-        A starting guess for (a, a*).
+    alphainit : array_like of shape (2n,) or fit, optional
+        An earlier fit, or a guess at (a, a*).
     tol : float
         The largest KKT violation, in standard deviations of `y`.
 
@@ -167,35 +87,36 @@ def svmreg(
     >>> round(float(w @ xsup), 4), round(b, 4)
     (1.96, 1.1)
     """
-    run, data = Run(solver, tol, verbose), Targets("x y", x, y, kernel, kerneloption, span)
-    start = as_start("alphainit", alphainit, 2 * data.size)
-    start = None if start is None else halves_of(start[: data.size] - start[data.size :])
-    problem = data.problem(run, default(C, 1000), epsilon, as_ridge(lambda_, 1e-7))
-    solution = solve_tube(problem, run.settings, start)
-    info = run.report(data.sample.name, [solution])
-    return data.model(solution, info) | data.bias(solution) | {"obj": info.objective}
+    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-7)
+    data = Targets("x y span", x, y, kernel, kerneloption, one_basis(phi, span))
+    cost, width, start = data.costs(default(C, 1000)), as_epsilon(epsilon), data.start(alphainit)
+    gram = data.gram(settings, 2 * data.size)
+    fit = regress(gram, data.y, cost, width, ridge, data.basis, settings, start)
+    return RegFit(**data.fields(fit, settings))
 
 
-@outputs("xsup ysup w b alpha pos")
+@returns_all
 @on_cores
 def svmregL2(
-    x: Any,
-    y: Any,
-    C: Any = 1000,
-    epsilon: Any = 0.1,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    lambda_: Any = 1e-7,
-    verbose: Any = 0,
-    span: Any = None,
-    framematrix: Any = None,
-    vector: Any = None,
-    dual: Any = None,
+    x: PointsLike,
+    y: Numbers,
+    C: Numbers = 1000,
+    epsilon: Scalar = 0.1,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    lambda_: Scalar = 1e-7,
+    verbose: Scalar = 0,
+    span: BasisLike = None,
+    framematrix: object = None,
+    vector: object = None,
+    dual: object = None,
     *,
-    solver: str = "auto",
+    phi: BasisLike = None,
+    alphainit: StartLike = None,
+    solver: Solver = "auto",
     tol: float = 1e-6,
     nargout: int | None = None,
-) -> Named:
+) -> L2RegFit:
     """Train a regression whose slacks cost C xi^2 / 2.
 
     This is `svmreg` with the ridge lambda + 1 / C, and no upper bound on the multipliers.
@@ -203,7 +124,7 @@ def svmregL2(
     Parameters
     ----------
     C : float
-    x, y, epsilon, kernel, kerneloption, lambda_, verbose, span, solver, tol, nargout
+    x, y, epsilon, kernel, kerneloption, lambda_, verbose, span, phi, alphainit, solver, tol
         As in `svmreg`; `framematrix`, `vector` and `dual` are ignored.
 
     Returns
@@ -218,31 +139,33 @@ def svmregL2(
     >>> svmregL2([-1, 1], [-1, 1], 1, 0, "linear", 1, 0).w.round(4)
     array([-0.3333,  0.3333])
     """
-    run, data = Run(solver, tol, verbose), Targets("x y", x, y, kernel, kerneloption, span)
-    softness = 1 / as_scalar("C", default(C, 1000), above=0, finite=False)
-    problem = data.problem(run, np.inf, epsilon, as_ridge(lambda_, 1e-7) + softness)
-    solution = solve_tube(problem, run.settings)
-    objective = -solution.objective - softness * solution.a @ solution.a / 2
-    named = data.model(solution, run.report(data.sample.name, [solution], objective))
-    return named | data.bias(solution) | {"pos": np.flatnonzero(named["alpha"])}
+    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-7)
+    data = Targets("x y span", x, y, kernel, kerneloption, one_basis(phi, span))
+    cost, width = as_scalar("C", default(C, 1000), above=0, finite=False), as_epsilon(epsilon)
+    start, gram = data.start(alphainit), data.gram(settings, 2 * data.size)
+    fit = regress_squared(gram, data.y, cost, width, ridge, data.basis, settings, start)
+    fields = data.fields(fit, settings)
+    fields["pos"] = np.flatnonzero(fields["alpha"])
+    return L2RegFit(**fields)
 
 
-@outputs("xsup ysup w b alpha epsilon")
+@returns_all
 @on_cores
 def svmnureg(
-    x: Any,
-    y: Any,
-    C: Any = 1000,
-    nu: Any = None,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    lambda_: Any = 1e-7,
-    verbose: Any = 0,
+    x: PointsLike,
+    y: Numbers,
+    C: Numbers = 1000,
+    nu: Scalar = None,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    lambda_: Scalar = 1e-7,
+    verbose: Scalar = 0,
     *,
-    solver: str = "auto",
+    alphainit: StartLike = None,
+    solver: Solver = "auto",
     tol: float = 1e-6,
     nargout: int | None = None,
-) -> Named:
+) -> NuRegFit:
     """Train a nu regression, which finds the width of its own tube.
 
     With v = a* - a, it minimises v'Kv / 2 - y'v / C + lambda (a'a + a*'a*) / 2, with
@@ -253,8 +176,9 @@ def svmnureg(
     C : float
         Finite.
     nu : float
-        Required. At most this fraction of the points lie outside the tube.
-    x, y, kernel, kerneloption, lambda_, verbose, solver, tol, nargout
+        Required. At most this fraction of the points lie outside the tube. A ridge above 1e-4
+        of k(x, x) is taken as part of the loss, and lets a point lie lambda abs(w) further out.
+    x, y, kernel, kerneloption, lambda_, verbose, alphainit, solver, tol, nargout
         As in `svmreg`.
 
     Returns
@@ -272,41 +196,36 @@ def svmnureg(
     >>> round(fit.epsilon, 3)
     1.0
     """
-    run, data = Run(solver, tol, verbose), Targets("x y", x, y, kernel, kerneloption, None)
-    C, nu = as_scalar("C", default(C, 1000), above=0), as_fraction(nu)
-    # In the variables C v, this is svmreg's problem with epsilon as one more multiplier.
-    signs = np.repeat([1.0, -1.0], data.size)
-    problem = replace(
-        data.problem(run, C / data.size, 0, as_ridge(lambda_, 1e-7)),
-        equalities=np.column_stack([np.ones(len(signs)), signs]),
-        rhs=np.array([0, C * nu]),
-        groups=(signs < 0).astype(np.intp),
-    )
-    solution = solve(problem, run.settings, None, data.size)
-    b, epsilon = solution.multipliers.tolist()
-    alpha = oriented(np.roll(np.abs(solution.a), data.size) / C, data.column)
-    named = data.model(solution, run.report(data.sample.name, [solution]))
-    return named | {"b": b, "alpha": alpha, "epsilon": epsilon}
+    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-7)
+    data = Targets("x y span", x, y, kernel, kerneloption)
+    cost, fraction = as_scalar("C", default(C, 1000), above=0), as_fraction(nu)
+    start = data.start(alphainit)
+    if start is not None and not isinstance(alphainit, Model):
+        start = -cost * np.roll(start, data.size)  # alpha is in other units, and in another order
+    gram = data.gram(settings, 2 * data.size)
+    fit = regress_nu(gram, data.y, cost, fraction, ridge, settings, start)
+    alpha = oriented(np.roll(np.abs(fit.variables), data.size) / cost, data.column)
+    return NuRegFit(**data.fields(fit, settings))._replace(alpha=alpha)
 
 
-@outputs("xsup w w0")
+@returns_all
 @on_cores
 def svmsparse(
-    Xapp: Any,
-    yi: Any,
-    mu: Any,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    lambda_: Any = 1e-7,
+    Xapp: PointsLike,
+    yi: Numbers,
+    mu: Scalar,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    lambda_: Scalar = 1e-7,
     *,
-    solver: str = "auto",
+    solver: Solver = "auto",
     tol: float = 1e-6,
     nargout: int | None = None,
-) -> Named:
+) -> SparseFit:
     """Fit Girosi's sparse approximation, min a'(K + lambda I)a - 2 y'a + mu sum(abs(a)).
 
-    This is `svmreg` with epsilon = mu / 2, C = inf and no bias. It passes within mu / 2 of every
-    point, so it suits smooth signals, not noisy ones.
+    This is `svmreg` with epsilon = mu / 2, C = inf and no bias. It passes within
+    mu / 2 + lambda abs(a_i) of each point, so it suits smooth signals, not noisy ones.
 
     Parameters
     ----------
@@ -329,14 +248,8 @@ def svmsparse(
     >>> svmsparse([0, 10], [1, 0.1], 0.5).w.round(4)
     array([0.75])
     """
-    run, data = Run(solver, tol, 0), Targets("Xapp yi", Xapp, yi, kernel, kerneloption, None)
-    data.basis = np.empty((data.size, 0))
-    problem = data.problem(run, np.inf, as_scalar("mu", mu, least=0) / 2, as_ridge(lambda_, 1e-7))
-    problem.remedy = "scale the data (see normalizemeanstd), or raise mu or lambda_"
-    problem.unbounded = (
-        "no minimum exists: no function of this kernel passes within mu/2 of every point (to "
-        "working precision), or the kernel is indefinite; raise mu or lambda_"
-    )
-    solution = solve_tube(problem, run.settings)
-    info = run.report(data.sample.name, [solution], 2 * solution.objective)
-    return data.model(solution, info) | {"w0": 0.0, "obj": info.objective}
+    settings, ridge = Settings.of(solver, tol), as_ridge(lambda_, 1e-7)
+    data = Targets("Xapp yi phi", Xapp, yi, kernel, kerneloption, centre=False)
+    price = as_scalar("mu", mu, least=0)
+    fit = regress_sparsely(data.gram(settings, 2 * data.size), data.y, price, ridge, settings)
+    return SparseFit(**data.fields(fit, settings))

@@ -4,34 +4,52 @@ from typing import Any
 
 import numpy as np
 
-from ..conventions.inputs import Array
-from ..conventions.outputs import Named, outputs
+from ..conventions.results import returns_all
+from ..conventions.types import (
+    Array,
+    BasisLike,
+    KernelLike,
+    Numbers,
+    OptionLike,
+    PointsLike,
+    Scalar,
+)
+from ..models.single import (
+    FunctionFit,
+    L2LSClassFit,
+    LibClassFit,
+    LSClassFit,
+    LSRegFit,
+    NPAClassFit,
+)
 from .classification import svmclass, svmclassL2
-from .prediction import svmval
+from .evaluation import svmval
 from .regression import svmreg
+from .training import StartLike
 
 
-@outputs("xsup w b pos timeps alpha status cost")
+@returns_all
 def svmclassLS(
-    x: Any,
-    y: Any,
-    C: Any = np.inf,
-    lambda_: Any = 1e-9,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    verbose: Any = 0,
-    span: Any = None,
-    qpsize: Any = 100,
-    chunksize: Any = None,
-    alphainit: Any = None,
+    x: PointsLike,
+    y: Numbers,
+    C: Numbers = np.inf,
+    lambda_: Scalar = 1e-9,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    verbose: Scalar = 0,
+    span: BasisLike = None,
+    qpsize: object = 100,
+    chunksize: object = None,
+    alphainit: StartLike = None,
     *,
+    phi: BasisLike = None,
     nargout: int | None = None,
-) -> Named:
+) -> LSClassFit:
     """Train `svmclass`, under the release's name for large problems.
 
     Parameters
     ----------
-    x, y, C, lambda_, kernel, kerneloption, verbose, span, alphainit, nargout
+    x, y, C, lambda_, kernel, kerneloption, verbose, span, phi, alphainit, nargout
         As in `svmclass`. The memory hints `qpsize` and `chunksize` are ignored.
 
     Returns
@@ -45,30 +63,31 @@ def svmclassLS(
     >>> svmclassLS([0, 1, 3, 4], [-1, -1, 1, 1], 10, 0, "linear").pos
     array([1, 2])
     """
-    fit = svmclass(x, y, C, lambda_, kernel, kerneloption, verbose, span, alphainit)
-    return fit.named() | {"timeps": np.empty((0, 0)), "status": 1, "cost": fit.obj}
+    fit = svmclass(x, y, C, lambda_, kernel, kerneloption, verbose, phi, alphainit, span=span)
+    return LSClassFit(**vars(fit), status=1, cost=fit.obj)._replace(timeps=np.empty((0, 0)))
 
 
-@outputs("xsup w b pos timeps alpha")
+@returns_all
 def svmclassL2LS(
-    x: Any,
-    y: Any,
-    C: Any = np.inf,
-    lambda_: Any = 1e-9,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    verbose: Any = 0,
-    span: Any = None,
-    qpsize: Any = 100,
-    chunksize: Any = None,
+    x: PointsLike,
+    y: Numbers,
+    C: Numbers = np.inf,
+    lambda_: Scalar = 1e-9,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    verbose: Scalar = 0,
+    span: BasisLike = None,
+    qpsize: object = 100,
+    chunksize: object = None,
     *,
+    phi: BasisLike = None,
     nargout: int | None = None,
-) -> Named:
+) -> L2LSClassFit:
     """Train `svmclassL2`, under the release's name for large problems.
 
     Parameters
     ----------
-    x, y, C, lambda_, kernel, kerneloption, verbose, span, nargout
+    x, y, C, lambda_, kernel, kerneloption, verbose, span, phi, nargout
         As in `svmclassL2`. The memory hints `qpsize` and `chunksize` are ignored.
 
     Returns
@@ -81,21 +100,21 @@ def svmclassL2LS(
     >>> svmclassL2LS([-1, 1], [-1, 1], 1, 0, "linear").alpha.round(4)
     array([0.3333, 0.3333])
     """
-    fit = svmclassL2(x, y, C, lambda_, kernel, kerneloption, verbose, span)
-    return fit.named() | {"timeps": np.empty((0, 0))}
+    fit = svmclassL2(x, y, C, lambda_, kernel, kerneloption, verbose, span, phi=phi)
+    return L2LSClassFit(**vars(fit))._replace(timeps=np.empty((0, 0)))
 
 
-@outputs("xsup w b pos")
+@returns_all
 def svmclassnpa(
-    x: Any,
-    y: Any,
-    C: Any = np.inf,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    verbose: Any = 0,
+    x: PointsLike,
+    y: Numbers,
+    C: Numbers = np.inf,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    verbose: Scalar = 0,
     *,
     nargout: int | None = None,
-) -> Named:
+) -> NPAClassFit:
     """Train `svmclassL2` with no ridge: the problem of the nearest point algorithm.
 
     Parameters
@@ -113,27 +132,28 @@ def svmclassnpa(
     >>> svmclassnpa([-1, 1], [-1, 1], 1, "linear").w.round(4)
     array([-0.3333,  0.3333])
     """
-    return svmclassL2(x, y, C, 0, kernel, kerneloption, verbose).named()
+    return NPAClassFit(**vars(svmclassL2(x, y, C, 0, kernel, kerneloption, verbose)))
 
 
-@outputs("xsup w b")
+@returns_all
 def svmclasslib(
-    x: Any,
-    y: Any,
-    C: Any = np.inf,
-    lambda_: Any = None,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    verbose: Any = 0,
-    span: Any = None,
+    x: PointsLike,
+    y: Numbers,
+    C: Numbers = np.inf,
+    lambda_: Scalar = None,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    verbose: Scalar = 0,
+    span: BasisLike = None,
     *,
+    phi: BasisLike = None,
     nargout: int | None = None,
-) -> Named:
+) -> LibClassFit:
     """Train `svmclass` with no ridge: the problem for which the release calls LIBSVM.
 
     Parameters
     ----------
-    x, y, C, kernel, kerneloption, verbose, span, nargout
+    x, y, C, kernel, kerneloption, verbose, span, phi, nargout
         As in `svmclass`. `lambda_` is ignored.
 
     Returns
@@ -146,17 +166,19 @@ def svmclasslib(
     >>> svmclasslib([0, 1, 3, 4], [-1, -1, 1, 1], 10, 0, "linear").w
     array([-0.5,  0.5])
     """
-    return svmclass(x, y, C, 0, kernel, kerneloption, verbose, span).named()
+    return LibClassFit(**vars(svmclass(x, y, C, 0, kernel, kerneloption, verbose, phi, span=span)))
 
 
 def svmvallib(
-    x: Any,
-    xsup: Any,
-    w: Any,
-    b: Any,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    span: Any = None,
+    x: PointsLike,
+    xsup: PointsLike | FunctionFit[Any],
+    w: Numbers = None,
+    b: Numbers = None,
+    kernel: KernelLike = None,
+    kerneloption: OptionLike = None,
+    span: BasisLike = None,
+    *,
+    phi: BasisLike = None,
 ) -> Array:
     """Evaluate a model of `svmclasslib`.
 
@@ -175,23 +197,23 @@ def svmvallib(
     >>> svmvallib([0, 2.5], [1, 3], [-0.5, 0.5], -2, "linear")
     array([-2. ,  0.5])
     """
-    return svmval(x, xsup, w, b, kernel, kerneloption, span)
+    return svmval(x, xsup, w, b, kernel, kerneloption, phi, span=span)
 
 
-@outputs("xsup ysup w b pos")
+@returns_all
 def svmregLS(
-    x: Any,
-    y: Any,
-    C: Any = 1000,
-    epsilon: Any = 0.1,
-    kernel: Any = "gaussian",
-    kerneloption: Any = 1,
-    lambda_: Any = 1e-7,
-    verbose: Any = 0,
-    qpsize: Any = 100,
+    x: PointsLike,
+    y: Numbers,
+    C: Numbers = 1000,
+    epsilon: Scalar = 0.1,
+    kernel: KernelLike = "gaussian",
+    kerneloption: OptionLike = 1,
+    lambda_: Scalar = 1e-7,
+    verbose: Scalar = 0,
+    qpsize: object = 100,
     *,
     nargout: int | None = None,
-) -> Named:
+) -> LSRegFit:
     """Train `svmreg` with a plain bias, under the release's name for large problems.
 
     Parameters
@@ -209,4 +231,4 @@ def svmregLS(
     >>> svmregLS(range(6), [1, 3, 5, 7, 9, 11], 100, 0.1, "linear").pos
     array([0, 5])
     """
-    return svmreg(x, y, C, epsilon, kernel, kerneloption, lambda_, verbose).named()
+    return LSRegFit(**vars(svmreg(x, y, C, epsilon, kernel, kerneloption, lambda_, verbose)))

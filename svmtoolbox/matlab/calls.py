@@ -6,34 +6,31 @@ import functools
 import inspect
 import io
 import warnings
-from dataclasses import asdict, is_dataclass
-from typing import Any
+from dataclasses import is_dataclass
+from typing import Any, get_args
 
 import numpy as np
 
 import svmtoolbox
 
 from .. import svmkm
-from ..conventions.inputs import Array, as_array, is_omitted
-from ..conventions.outputs import Result
+from ..conventions.inputs import as_array, is_omitted
+from ..conventions.marks import Origin
+from ..conventions.results import Result
+from ..conventions.types import Array, Trait, declared, has_trait
 from . import wire
 
-# product_kernel returns a Python function, which a script could not hold.
+# A script cannot hold a Python function or a whole fit; its own save and load keep a model.
+PYTHON_ONLY = {"product_kernel", "svmload", "svmsave"}
 NAMES = [
     name
     for name in svmtoolbox.__all__
-    if inspect.isfunction(getattr(svmtoolbox, name)) and name != "product_kernel"
+    if inspect.isfunction(getattr(svmtoolbox, name)) and name not in PYTHON_ONLY
 ]
 FOLDERS = {
     folder: {name: getattr(module, name) for name in NAMES}
     for folder, module in (("svmkm", svmkm), ("slides", svmtoolbox))
 }
-
-# Arguments, outputs and fields that count from 1 in MATLAB.
-INDICES = {"pos", "rows", "app", "test", "eigvectind"}
-# Outputs that are rows where Python has a 1-D array; all others are columns.
-ROWS = {"nbsv", "mean", "std", "mini", "maxi", "svmclassnpa.pos", "CreateDataAppTestReg.indice"}
-ROWS |= {"knn.ypred", "kernelknn.ypred"}
 
 signature = functools.cache(inspect.signature)
 
@@ -89,10 +86,9 @@ def _call(request: Any) -> list[Any]:
     if hasattr(function, "outputs"):
         options["nargout"] = wanted
     result = function(*arguments, **options)
-    return [
-        _outgoing(output, value, output in ROWS or f"{name}.{output}" in ROWS)
-        for output, value in zip(names, result if wanted > 1 else [result])
-    ]
+    fields = declared(function.result) if hasattr(function, "result") else {}
+    outputs = zip(names, result if wanted > 1 else [result])
+    return [_outgoing(value, fields.get(output)) for output, value in outputs]
 
 
 def _arguments(function: Any, values: list[Any]) -> tuple[list[Any], dict[str, Any]]:
@@ -106,14 +102,26 @@ def _arguments(function: Any, values: list[Any]) -> tuple[list[Any], dict[str, A
     pairs = values[count:]
     if len(pairs) % 2 or not all(isinstance(name, str) for name in pairs[::2]):
         raise ValueError(f"the options {', '.join(keywords)} go last, each followed by its value")
-    arguments = [_incoming(name, value) for name, value in zip(names, values[:count])]
-    return arguments + values[len(names) : count], dict(zip(pairs[::2], pairs[1::2]))
+    hints = declared(function)
+    arguments = [_incoming(name, value, hints[name]) for name, value in zip(names, values[:count])]
+    options = {
+        name: _incoming(name, value, hints.get(name))
+        for name, value in zip(pairs[::2], pairs[1::2])
+    }
+    return arguments + values[len(names) : count], options
 
 
-def _incoming(name: str, value: Any) -> Any:
+def _fields_of(hint: Any) -> dict[str, Any]:
+    """What the classes among a type's alternatives declare."""
+    kinds = [kind for kind in (hint, *get_args(hint)) if isinstance(kind, type)]
+    return {name: field for kind in kinds for name, field in declared(kind).items()}
+
+
+def _incoming(name: str, value: Any, hint: Any) -> Any:
     if isinstance(value, dict):
-        return {field: _incoming(field, item) for field, item in value.items()}
-    if name not in INDICES or is_omitted(value):
+        fields = _fields_of(hint)
+        return {field: _incoming(field, item, fields.get(field)) for field, item in value.items()}
+    if not has_trait(hint, Trait.INDICES) or is_omitted(value):
         return value
     index = as_array(name, value)
     if index.min() < 1:
@@ -121,17 +129,16 @@ def _incoming(name: str, value: Any) -> Any:
     return index - 1
 
 
-def _outgoing(name: str, value: Any, row: bool) -> Any:
-    if isinstance(value, Result):
-        value = value.named()
-    elif is_dataclass(value) and not isinstance(value, type):
-        value = asdict(value)
-    if isinstance(value, dict):
+def _outgoing(value: Any, hint: Any, row: bool = False) -> Any:
+    row = row or has_trait(hint, Trait.ROW)
+    if isinstance(value, Result | dict) or is_dataclass(value):
+        items, fields = value if isinstance(value, dict) else vars(value), _fields_of(type(value))
         return {
-            field: _outgoing(field, item, row or field in ROWS) for field, item in value.items()
+            name: _outgoing(item, fields.get(name), row)
+            for name, item in items.items()
+            if not isinstance(item, Origin)
         }
-    if name in INDICES:
+    if has_trait(hint, Trait.INDICES):
         value = value + 1
-    return (
-        value[:, None] if isinstance(value, np.ndarray) and value.ndim == 1 and not row else value
-    )
+    column = isinstance(value, np.ndarray) and value.ndim == 1 and not row
+    return value[:, None] if column else value

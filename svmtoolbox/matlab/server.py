@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from ..conventions.inputs import Array
+from ..conventions.types import Array
 from .calls import respond
 
 PIECE = 2**22  # bytes; memory grows with what arrives, not with what a length claims

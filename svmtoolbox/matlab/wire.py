@@ -19,7 +19,8 @@ from typing import Any
 
 import numpy as np
 
-from ..conventions.inputs import Array, is_sparse
+from ..conventions.inputs import is_sparse
+from ..conventions.types import Array
 
 MATRIX, TEXT, CELL, STRUCT, SPARSE, PAGES = range(6)
 DEEPEST = 16

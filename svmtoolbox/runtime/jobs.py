@@ -5,7 +5,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from ..conventions.inputs import as_scalar, is_omitted
 from .progress import progress
@@ -13,12 +14,22 @@ from .threads import cores, stoppable
 
 WORTH_THREADS = 30_000  # points over all fits; below, joblib's polling costs more than it saves
 
+Common = TypeVar("Common")
+Job = TypeVar("Job")
+Done = TypeVar("Done")
 
-class Shared:
-    """What all jobs read. joblib sends an argument to a Dask worker once only if it is large."""
+
+@dataclass(eq=False)
+class _Parcel:
+    """What all jobs read. It is emptied after them, since joblib's cycles would keep it alive."""
+
+    content: Any
 
     def __sizeof__(self) -> int:
-        return 2**20
+        return 2**20  # joblib sends an argument to a Dask worker once only if it is large
+
+    def close(self) -> None:
+        self.content = None
 
 
 def as_jobs(n_jobs: Any) -> int | None:
@@ -31,26 +42,33 @@ def as_jobs(n_jobs: Any) -> int | None:
 
 
 def run_jobs(
-    work: Callable[[Any, Any], Any],
-    shared: Shared,
-    jobs: Sequence[Any],
+    work: Callable[[Common, Job], Done],
+    common: Common,
+    jobs: Sequence[Job],
     n_jobs: int | None,
     *,
     points: int,
     verbose: bool,
-) -> list[Any]:
-    """Return ``[work(shared, job) for job in jobs]``. `points` is their total size."""
-    results, batch = [], _Batch()
-    with cores() as threads, progress(verbose, "fits", len(jobs)) as advance, closing(batch):
+) -> list[Done]:
+    """Return ``[work(common, job) for job in jobs]``. `points` is their total size."""
+    results = []
+    with (
+        cores() as threads,
+        progress(verbose, "fits", len(jobs)) as advance,
+        closing(_Parcel(common)) as parcel,
+        closing(_Batch()) as batch,
+    ):
         if n_jobs == 1 or (n_jobs is None and points < WORTH_THREADS and not _configured()):
-            done = (work(shared, job) for job in jobs)
+            done = (work(common, job) for job in jobs)
         else:
             import joblib
 
+            backend = joblib.parallel.get_active_backend(prefer="threads")[0]
             n_jobs = n_jobs or joblib.parallel.get_active_backend()[1]
             n_jobs = n_jobs or (-1 if _configured() else threads)
-            parallel = joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
-            done = parallel(joblib.delayed(batch.run)(work, shared, job) for job in jobs)
+            form = "generator" if backend.supports_return_generator else "list"
+            parallel = joblib.Parallel(n_jobs, prefer="threads", return_as=form)
+            done = parallel(joblib.delayed(batch.run)(work, parcel, job) for job in jobs)
         for result in done:
             results.append(result)
             advance(len(results))
@@ -66,11 +84,11 @@ class _Batch:
     def __reduce__(self) -> tuple[Any, ...]:
         return _Batch, ()  # other processes are joblib's to stop
 
-    def run(self, work: Callable[[Any, Any], Any], shared: Shared, job: Any) -> Any:
+    def run(self, work: Callable[[Any, Any], Any], parcel: _Parcel, job: Any) -> Any:
         self.running.add(threading.get_ident())
         try:
             with stoppable(self.stop), cores(1):
-                return work(shared, job)
+                return work(parcel.content, job)
         finally:
             self.running.discard(threading.get_ident())
 

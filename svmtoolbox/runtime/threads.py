@@ -8,54 +8,16 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
+from . import blas
+
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
-
-
-class _BlasLimit:
-    """One counted limit: it is process-wide, so concurrent calls must share it."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.holders = 0
-        self.found: list[int] = []
-
-    def hold(self) -> None:
-        with self.lock:
-            if not self.holders:
-                self.found = [library.get_num_threads() for library in _blas_libraries()]
-                for library in _blas_libraries():
-                    library.set_num_threads(1)
-            self.holders += 1
-
-    def release(self) -> None:
-        with self.lock:
-            self.holders -= 1
-            if not self.holders:
-                for library, count in zip(_blas_libraries(), self.found):
-                    library.set_num_threads(count)
-
-    def after_fork(self) -> None:
-        """Forget the parent's calls, whose threads do not exist in the child."""
-        self.lock = threading.Lock()
-        if self.holders:
-            self.holders = 1
-            self.release()
-        vars(_team).clear()
-
-
-@functools.cache
-def _blas_libraries() -> list[Any]:
-    import scipy.linalg  # noqa: F401  (loads scipy's BLAS, so that it is found)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @functools.cache
@@ -74,9 +36,9 @@ class _Team(threading.local):
     stop: threading.Event | None = None
 
 
-_limit, _team = _BlasLimit(), _Team()
+_team = _Team()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_limit.after_fork)
+    os.register_at_fork(after_in_child=lambda: vars(_team).clear())
 
 
 @contextmanager
@@ -89,15 +51,13 @@ def cores(size: int | None = None) -> Iterator[int]:
     if outer and size is None:
         yield outer
         return
-    _limit.hold()
     _keep_freed_pages()
     try:
-        _team.size = size or max(_limit.found, default=0) or os.cpu_count() or 1
-        with np.errstate(all="ignore"):
+        with blas.single_threaded() as allowed, np.errstate(all="ignore"):
+            _team.size = size or allowed
             yield _team.size
     finally:
         _team.size = outer
-        _limit.release()
         if not outer and _team.helpers:
             helpers, _team.helpers = _team.helpers, None
             helpers.shutdown()
@@ -158,12 +118,16 @@ def share(work: Callable[[Any], Any], items: Sequence[Any], nanoseconds: float) 
     if not _team.helpers:
         _team.helpers = ThreadPoolExecutor(_team.size - 1, "svmtoolbox", _start_helper)
     jobs = [_team.helpers.submit(drain) for _ in range(count)]
-    drain()
-    for job in jobs:
-        if not job.cancel():
-            job.result()
+    try:
+        drain()
+    finally:
+        jobs = [job for job in jobs if not job.cancel()]
+        wait(jobs)
+    while jobs:
+        jobs.pop().result()  # popped, since an error that this frame held would be a cycle
 
 
 def _start_helper() -> None:
     _team.size = 1
+    blas.limit_this_thread()
     np.seterr(all="ignore")  # this is per thread

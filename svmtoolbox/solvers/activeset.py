@@ -5,8 +5,8 @@ from copy import copy
 import numpy as np
 from scipy.linalg import lapack, qr_delete
 
-from ..conventions.inputs import Array, Index
-from ..kernels.tiles import EPS
+from ..conventions.types import Array, Index
+from ..kernels.measures import EPS
 from ..runtime.threads import checkpoint
 from .problem import NoMinimum
 from .state import State

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..conventions.inputs import Array, Index
-from ..kernels.tiles import EPS, cut
+from ..conventions.types import Array, Index
+from ..kernels.measures import EPS
+from ..kernels.tiles import cut
 from .problem import Problem
 
 MOST_ROUNDING = 1e-3  # of the problem's scale: past this, float64 cannot tell an optimum

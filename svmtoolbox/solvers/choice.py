@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..conventions.errors import ConvergenceError, check_size
-from ..conventions.inputs import Array, Index, as_flag, as_scalar, as_text, default, look_up
-from ..kernels.tiles import EPS, SMALL
+from ..conventions.inputs import as_flag, as_scalar, as_text, default, look_up
+from ..conventions.types import Array, Index
+from ..kernels.measures import EPS
+from ..kernels.tiles import SMALL
 from ..runtime.progress import progress
 from ..runtime.threads import on_cores
 from .certificate import MOST_ROUNDING, Verdict, certify, gradient_at
 from .feasible import feasible_point, tidy
-from .problem import Equalities, NoMinimum, Problem, Solution
+from .problem import Equalities, NoMinimum, Problem, Report, Solution
 from .state import Log, State
 
 LIMITS = {"auto": None, "cvxopt": 20_000, "activeset": 20_000, "smo": None, "simplex": 1000}
@@ -25,12 +27,16 @@ class Settings:
     solver: str = "auto"
     tol: float = 1e-6
     verbose: bool = False
+    points: int | None = None  # the size that "auto" goes by, if not the number of variables
 
     @classmethod
     def of(cls, solver: Any, tol: Any, verbose: Any = 0) -> "Settings":
         look_up("solver", solver, LIMITS)
         tol = as_scalar("tol", default(tol, 1e-6), above=0)
         return cls(as_text("solver", solver), tol, as_flag("verbose", verbose))
+
+    def for_points(self, points: int) -> "Settings":
+        return replace(self, points=points)
 
     def admit(self, variables: int) -> None:
         """Refuse a problem that is too large for a solver that holds it whole."""
@@ -39,13 +45,11 @@ class Settings:
 
 
 @on_cores
-def solve(
-    problem: Problem, settings: Settings, start: Array | None = None, points: int | None = None
-) -> Solution:
-    """Return a certified optimum, or raise. `points` is the size that "auto" goes by."""
+def solve(problem: Problem, settings: Settings, start: Array | None = None) -> Solution:
+    """Return a certified optimum, or raise."""
     size, first = len(problem.linear), settings.solver
     if first == "auto":
-        small = start is None and (points or size) <= SMALL and size <= 4 * SMALL
+        small = start is None and (settings.points or size) <= SMALL and size <= 4 * SMALL
         # What remains "auto" is SMO, with cvxopt over the undecided variables if there is a basis.
         first = "cvxopt" if small else "smo" if start is not None else "auto"
     with progress(settings.verbose, "towards the optimum", 100) as advance:
@@ -67,7 +71,8 @@ class Attempt:
     def __init__(self, problem: Problem, tol: float, report: Callable[..., None]) -> None:
         self.problem, self.tol = problem, tol
         self.equalities = Equalities.of(problem.equalities, problem.rhs, problem.groups)
-        self.log = Log(lambda nu: problem.scale(self.equalities.back @ nu), report)
+        back, scale = self.equalities.back, problem.scale  # closing over self would be a cycle
+        self.log = Log(lambda nu: scale(back @ nu), report)
         self.names: list[str] = []
         self.violation, self.rounding = np.inf, 0.0  # the least and the largest that were met
 
@@ -165,17 +170,10 @@ class Attempt:
         indefinite = definite is False or (
             definite is None and (self.log.indefinite or _negative_minor(state))
         )
-        return Solution(
-            a,
-            multipliers,
-            state.gradient,
-            float(objective),
-            verdict.violation,
-            len(state.free()),
-            "+".join(self.names).split("+"),
-            self.log.iterations,
-            indefinite,
-        )
+        names, free = list(dict.fromkeys("+".join(self.names).split("+"))), len(state.free())
+        at_bound = int(np.count_nonzero(a)) - free
+        report = Report(names, self.log.iterations, verdict.violation, free, at_bound, indefinite)
+        return Solution(a, multipliers, state.gradient, float(objective), report)
 
     def diagnosis(self) -> str:
         remedy = self.problem.remedy

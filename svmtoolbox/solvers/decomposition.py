@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..conventions.inputs import Array, Index
-from ..kernels.gram import Stored
+from ..conventions.types import Array, Index
 from . import loops
 from .smo import solve_block
 from .state import State
@@ -75,7 +74,7 @@ def decompose(
     """
     size, best, waited = len(state), np.inf, 0
     in_order = state.count < 2 or (np.diff(state.groups) >= 0).all()
-    held = in_order and isinstance(state.gram, Stored)
+    held = in_order and state.gram.held and size <= loops.LOW_BITS + 1
     while waited < 200 + size // 50:
         now = Survey(state)
         target = max(state.goal(now.gap, tol), floor)

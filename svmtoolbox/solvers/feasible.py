@@ -1,9 +1,11 @@
 """From any starting guess to a point of the box that satisfies the equalities."""
 
+import math
+
 import numpy as np
 
-from ..conventions.inputs import Array
-from ..kernels.tiles import EPS
+from ..conventions.types import Array, Mask
+from ..kernels.measures import EPS
 from .problem import Infeasible
 from .state import State
 
@@ -78,6 +80,18 @@ def _vertex(state: State, target: Array) -> Array:
     return np.select(ends, [state.lower, state.upper], result.x * unit)
 
 
+def balanced(weights: Array, free: Mask) -> Array:
+    """Make the weights add up to exactly 0, since a far origin would magnify what is left.
+
+    The others are whole multiples of the last digit of the smallest, so that one can take it all.
+    """
+    excess, weights = math.fsum(weights[weights != 0].tolist()), weights.copy()
+    able = np.flatnonzero(free & (np.abs(weights) > 2 * abs(excess)))
+    if len(able):
+        weights[able[np.abs(weights[able]).argmin()]] -= excess
+    return weights
+
+
 def tidy(state: State, target: Array, tol: float) -> None:
     """Put on its bound whatever only rounding keeps off it, and restore the equalities.
 
@@ -92,5 +106,9 @@ def tidy(state: State, target: Array, tol: float) -> None:
         dust &= np.abs(a - nearest) * effect <= 1e-3 * tol * state.scale()
         state.a[free[dust]] = nearest[dust]
     terms = np.abs(state.a) @ np.abs(state.basis)
-    if (np.abs(state.a @ state.basis - target) > 1e-12 * terms).any():
+    if (np.abs(state.a @ state.basis - target) > 64 * EPS * terms).any():
         state.a = feasible_point(state, state.a, target)
+    sums = target[: state.count]
+    if state.count and abs(sums.sum()) <= 1e-12 * np.abs(sums).sum():
+        a = balanced(state.a, (state.lower < state.a) & (state.a < state.upper))
+        state.a = np.clip(a, state.lower, state.upper)

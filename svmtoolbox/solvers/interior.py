@@ -7,7 +7,7 @@ import cvxopt
 import numpy as np
 from scipy.linalg import lapack
 
-from ..conventions.inputs import Array, Index
+from ..conventions.types import Array, Index
 from .feasible import corrected
 from .problem import Equalities
 from .state import State

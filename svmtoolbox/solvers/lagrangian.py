@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..conventions.inputs import Array
+from ..conventions.types import Array
 from ..kernels.gram import Augmented, Stored
 from .decomposition import TINY, decompose
 from .feasible import corrected, feasible_point

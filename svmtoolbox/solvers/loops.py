@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..conventions.inputs import Array, Index
+from ..conventions.types import Array, Index
 from ..runtime.jit import compiled, larger
 
 HUGE = 1e150

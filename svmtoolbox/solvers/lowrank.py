@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..conventions.inputs import Array, Index
+from ..conventions.types import Array, Index
 from ..runtime.threads import checkpoint
 from .decomposition import Survey
 from .feasible import feasible_point

@@ -1,12 +1,12 @@
 """The quadratic problem that every machine builds and every solver takes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..conventions.inputs import Array, Index
+from ..conventions.types import Array, Index
 from ..kernels.gram import Gram
 
 
@@ -84,6 +84,32 @@ class Equalities:
 
 
 @dataclass
+class Report:
+    """How a solve went."""
+
+    solvers: list[str]
+    iterations: int
+    violation: float
+    free: int
+    at_bound: int  # at a bound other than 0
+    indefinite: bool = False
+    overlap: bool = False  # set by classifiers: only the ridge holds a hard margin's multipliers
+
+    @classmethod
+    def merged(cls, reports: Sequence["Report"]) -> "Report":
+        """Counts are summed, and the violation is the worst."""
+        return cls(
+            list(dict.fromkeys(name for report in reports for name in report.solvers)),
+            sum(report.iterations for report in reports),
+            max(report.violation for report in reports),
+            sum(report.free for report in reports),
+            sum(report.at_bound for report in reports),
+            any(report.indefinite for report in reports),
+            any(report.overlap for report in reports),
+        )
+
+
+@dataclass
 class Solution:
     """A certified optimum. `gradient` includes the ridge, but not the multipliers."""
 
@@ -91,9 +117,4 @@ class Solution:
     multipliers: Array
     gradient: Array
     objective: float  # without the ridge, as the toolbox reports it
-    violation: float
-    free: int
-    solvers: list[str]
-    iterations: int
-    indefinite: bool
-    overlap: bool = False  # set by classifiers: only the ridge holds a hard margin's multipliers
+    report: Report

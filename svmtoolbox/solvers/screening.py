@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..conventions.inputs import Array, Index
+from ..conventions.types import Array, Index
 from ..kernels.gram import Stored
 from ..kernels.tiles import SMALL
 from .activeset import active_set

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import blas, qr
 
-from ..conventions.inputs import Array
+from ..conventions.types import Array
 from .feasible import corrected
 from .state import Log, State
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..conventions.inputs import Array, Index
+from ..conventions.types import Array, Index
 from ..kernels.gram import Gram, Stored
-from ..kernels.tiles import EPS
+from ..kernels.measures import EPS
 
 
 @dataclass

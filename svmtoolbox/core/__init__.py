@@ -1,0 +1,1 @@
+"""Each machine as a function from a Gram operator and plain arrays to a `Fit`."""

@@ -1,0 +1,150 @@
+"""What the core returns: kernel expansions on numbered points, with the slides' quantities."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..conventions.types import Array, Index, Mask
+from ..kernels.gram import Gram, scatter
+from ..solvers.problem import Equalities, Problem, Report, Solution
+
+
+@dataclass
+class Duality:
+    """The primal side of a solved `Problem`.
+
+    The primal is |f|^2 / 2 plus a loss on each slack xi. With the ridge lambda and the bound C,
+    the loss is the maximum of alpha xi - lambda alpha^2 / 2 over 0 <= alpha <= C: Huber's loss.
+    """
+
+    slack: Array  # for each variable
+    norm: float  # of f's kernel part; NaN if an indefinite kernel makes its square negative
+    primal: float
+    gap: float
+
+    @classmethod
+    def of(cls, problem: Problem, solution: Solution) -> "Duality":
+        a, ridge, lower, upper = solution.a, problem.ridge, problem.lower, problem.upper
+        pull = ridge * a - solution.gradient - problem.equalities @ solution.multipliers
+        squared = 2 * (solution.objective - a @ problem.linear)
+        best = np.clip(pull / np.maximum(ridge, np.finfo(float).tiny), lower, upper)
+        # A hard constraint holds only to the tolerance, which must not be priced at C = inf.
+        best = np.where(np.isinf(upper - lower), a, best)
+        primal = squared / 2 + solution.multipliers @ problem.rhs + best @ (pull - ridge * best / 2)
+        dual = -solution.objective - (ridge * a) @ a / 2
+        slack = np.maximum(np.where(lower < 0, -pull, pull), 0)
+        return cls(slack, float(np.sqrt(squared)), float(primal), float(primal - dual))
+
+
+@dataclass
+class Fit:
+    """One machine, f = sum_i weights[i] k(., x[support[i]]) + phi @ bias; or several, stacked."""
+
+    support: Index
+    weights: Array
+    free: Mask  # which of them lie strictly between their bounds
+    sizes: Index  # how many belong to each machine
+    bias: Array  # a row for each machine, and a column for each basis function
+    slack: Array  # of each training point, summed over its constraints
+    margin: Array  # of each machine: the distance from f = 0 to f = level
+    primal: float
+    gap: float
+    objective: float  # the maximised dual without its ridge, as the toolbox reports it
+    report: Report
+    variables: Array  # the dual's, signed; empty for machines that were solved apart
+    level: float = 1.0  # where the margin lies; for regression, the half-width of the tube
+
+    @classmethod
+    def of(cls, problem: Problem, solution: Solution, weights: Array | None = None) -> "Fit":
+        """A single machine. By default its weights are the variables, one on each point."""
+        a, duality = solution.a, Duality.of(problem, solution)
+        weights = a if weights is None else weights
+        support, copies = np.flatnonzero(weights), (-1, len(weights))
+        free = ((problem.lower < a) & (a < problem.upper)).reshape(copies)[:, support]
+        return cls(
+            support,
+            weights[support],
+            np.logical_or.reduce(free),
+            np.array([len(support)]),
+            solution.multipliers[None],
+            duality.slack.reshape(copies).sum(axis=0),
+            np.reciprocal([duality.norm]),
+            duality.primal,
+            duality.gap,
+            -solution.objective,
+            solution.report,
+            a,
+        )
+
+    @classmethod
+    def stacked(cls, fits: Sequence["Fit"], rows: Sequence[Index], size: int) -> "Fit":
+        """Machines that were each trained on some `rows` of `size` points."""
+        slack = np.zeros(size)
+        for fit, own in zip(fits, rows):
+            slack[own] += fit.slack
+        return cls(
+            np.concatenate([own[fit.support] for fit, own in zip(fits, rows)]),
+            np.concatenate([fit.weights for fit in fits]),
+            np.concatenate([fit.free for fit in fits]),
+            np.concatenate([fit.sizes for fit in fits]),
+            np.concatenate([fit.bias for fit in fits]),
+            slack,
+            np.concatenate([fit.margin for fit in fits]),
+            sum(fit.primal for fit in fits),
+            sum(fit.gap for fit in fits),
+            sum(fit.objective for fit in fits),
+            Report.merged([fit.report for fit in fits]),
+            np.empty(0),
+        )
+
+    def blocks(self) -> Iterator[slice]:
+        """Where each machine's terms stand in `support` and `weights`."""
+        ends = np.cumsum(self.sizes)
+        return (slice(end - size, end) for end, size in zip(ends, self.sizes))
+
+    def dense_weights(self, size: int) -> Array:
+        """A single machine's weight on each of the `size` points."""
+        return scatter(self.support, self.weights, size)
+
+    def among(self, rows: Index) -> "Fit":
+        """The same model, if it was trained on these `rows` of a larger set."""
+        return replace(self, support=rows[self.support])
+
+    def evaluate(self, gram: Gram, rows: Index, basis: Array | None = None) -> Array:
+        """f on some `rows` of `gram` and of `basis`, with a column for each machine."""
+        parts = [gram.product(self.support[b], self.weights[b], rows) for b in self.blocks()]
+        return np.column_stack(parts) + (
+            self.bias.T if basis is None else basis[rows] @ self.bias.T
+        )
+
+    def warm_start(self, old_cost: float, new_cost: float) -> Array:
+        """A guess at the variables for another C: what rests on the bound moves with it."""
+        bounded = np.abs(self.variables) == old_cost
+        if new_cost == np.inf or not bounded.any():
+            return self.variables
+        scaled = self.variables * (new_cost / old_cost)
+        return np.where(bounded, np.sign(scaled) * new_cost, scaled)
+
+
+def basis_or_ones(basis: Array | None, size: int) -> Array:
+    return np.ones((size, 1)) if basis is None else basis
+
+
+def constant_in(basis: Array | None) -> Array | None:
+    """The coefficients that combine the basis into the constant 1, if there are any."""
+    if basis is None:
+        return np.ones(1)
+    equalities = Equalities.of(basis, np.zeros(basis.shape[1]))
+    return equalities.back[:, 0] if equalities.count else None
+
+
+def signed_box(signs: Array, cost: Array) -> tuple[Array, Array]:
+    """The bounds of signs * alpha, where 0 <= alpha <= cost."""
+    positive = signs > 0
+    return np.where(positive, 0, -cost), np.where(positive, cost, 0)
+
+
+def softens(ridge: float, gram: Gram) -> bool:
+    """Tell whether a ridge is so large against the kernel that it must be meant as a loss."""
+    return bool(ridge > 1e-4 * gram.diagonal.mean())

@@ -1,0 +1,34 @@
+"""Matrix products that keep their digits when the terms cancel.
+
+Each factor is cut into slices so short that BLAS multiplies and adds them without rounding
+(the error-free splitting of Ozaki, Ogita, Oishi and Rump). That gains 30 to 50 bits on any
+platform, whereas ``np.longdouble`` is plain float64 on some.
+"""
+
+import math
+
+import numpy as np
+
+from ..conventions.inputs import dense, is_sparse
+from ..conventions.types import Array, Points
+
+
+def exact_product(left: Points, right: Points) -> Array:
+    """left @ right, with an error far below the rounding of its largest term."""
+    bits = (52 - math.ceil(math.log2(left.shape[-1] + 1))) // 2
+    a1, a23 = _split(left, -1, bits)
+    b1, b23 = _split(right, 0, bits)
+    (a2, a3), (b2, b3) = _split(a23, -1, bits), _split(b23, 0, bits)
+    return dense(a1 @ b1 + a1 @ b2 + a2 @ b1 + (a1 @ b3 + a2 @ b23 + a3 @ right))
+
+
+def _split(matrix: Points, axis: int, bits: int) -> tuple[Points, Points]:
+    """The leading `bits` bits of the entries, on one grid along `axis`; and the remainder."""
+    if is_sparse(matrix):
+        head = matrix.copy()
+        head.data = _split(matrix.data, 0, bits)[0]
+    else:
+        largest = np.abs(matrix).max(axis=axis, keepdims=True, initial=0)
+        shift = bits - np.frexp(largest)[1]
+        head = np.ldexp(np.rint(np.ldexp(matrix, shift)), -shift)
+    return head, matrix - head

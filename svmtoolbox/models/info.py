@@ -1,0 +1,28 @@
+"""How a fit went."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class FitInfo:
+    """How a fit went. For several machines, counts are sums and the violation is the worst."""
+
+    solver: str
+    iterations: int
+    kkt_violation: float
+    kernel: str
+    free: int
+    at_bound: int
+    objective: float
+    seconds: float
+
+    def summary(self) -> dict[str, str]:
+        return {
+            "kernel": self.kernel,
+            "support vectors": f"{self.free + self.at_bound} "
+            f"({self.free} free, {self.at_bound} at the bound)",
+            "objective": f"{self.objective:.8g}",
+            "KKT violation": f"{self.kkt_violation:.1e}",
+            "solver": f"{self.solver}, {self.iterations} iterations",
+            "seconds": f"{self.seconds:.3g}",
+        }

@@ -1,0 +1,1 @@
+"""Projections in feature space: kernel PCA and kernel discriminant analysis."""

@@ -1,0 +1,1 @@
+"""How good a classifier is: ROC curves, confusion matrices, the leave-one-out estimate."""
