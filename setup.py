@@ -32,6 +32,7 @@ setup(
             "pytest>=8",
             "pytest-xdist>=3.5",
             "hypothesis>=6.100",
+            "mypy",
             "pandas>=2.1",
             "nbclient>=0.10",
             "ipykernel>=6.29",
@@ -41,7 +42,7 @@ setup(
             "svmtoolbox[plot,sklearn]",
             "scikit-learn-intelex; platform_machine in 'x86_64 AMD64' and sys_platform != 'darwin'",
         ],
-        "dev": ["svmtoolbox[test]", "ruff", "mypy", "import-linter", "sphinx", "build"],
+        "dev": ["svmtoolbox[test]", "ruff", "import-linter", "sphinx", "build"],
     },
     classifiers=[
         "Programming Language :: Python :: 3",

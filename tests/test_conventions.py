@@ -98,7 +98,15 @@ def test_only_verbose_prints(capfd):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"squeeze_me": True}, {"struct_as_record": False}, {"simplify_cells": True}]
+    "options",
+    [
+        {},
+        {"matlab_compatible": True},
+        {"chars_as_strings": False},
+        {"squeeze_me": True},
+        {"struct_as_record": False},
+        {"simplify_cells": True},
+    ],
 )
 def test_a_model_and_a_struct_survive_a_mat_file(tmp_path, options):
     fit = svmclass(X, Y, 10)

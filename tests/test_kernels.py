@@ -1,5 +1,8 @@
 """Kernels against their formulas, and Gram operators against the matrices they stand for."""
 
+import pickle
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -8,8 +11,10 @@ from scipy.spatial.distance import cdist
 
 from svmtoolbox import product_kernel, svmkernel, svmval
 from svmtoolbox.kernels import cache, loops
+from svmtoolbox.kernels.exact import exact_product
 from svmtoolbox.kernels.gram import Augmented, Coded, Computed, Stored
-from svmtoolbox.kernels.table import make_kernel
+from svmtoolbox.kernels.table import KERNELS, make_kernel
+from svmtoolbox.kernels.tiles import kernel_matrix
 
 B = 1.7
 FORMULAS = {
@@ -71,6 +76,25 @@ def test_integers_neither_wrap_nor_round():
     assert_array_equal(
         svmkernel(lattice, "uniform", 5), cdist(lattice, lattice, "sqeuclidean") <= 5
     )
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_product_that_cancels_keeps_its_digits(form):
+    rng = np.random.default_rng(0)
+    left, right = 1e9 + rng.normal(size=(3, 500)), rng.normal(size=(500, 2))
+    right -= right.mean(axis=0)
+    truth = np.vectorize(Fraction)(left) @ np.vectorize(Fraction)(right)
+    assert_allclose(exact_product(form(left), right), truth.astype(float), rtol=1e-15)
+
+
+@pytest.mark.parametrize("name", [name for name in KERNELS if name != "numerical"])
+def test_every_kernel_pickles(name):
+    x = np.random.default_rng(0).random((6, 2))
+    kernel = make_kernel(
+        name, {"htrbf": [0.5, 1], "polymetric": {"metric": np.eye(2)}}.get(name, 2), 2
+    )
+    twin = pickle.loads(pickle.dumps(kernel))
+    assert_array_equal(kernel_matrix(twin, x, x), svmkernel(x, *kernel.as_given()))
 
 
 def test_the_compiled_exponential():

@@ -240,3 +240,13 @@ def test_a_signal_in_mid_call(addpath, tmp_path, signal):
 def test_the_demo(addpath, tmp_path):
     printed = run(addpath, tmp_path, (HERE.parent / "demos" / "octave_demo.m").read_text())
     assert float(printed.partition("test error:")[2].split()[0]) < 0.08
+
+
+def test_a_saved_model_loads_and_evaluates(octave, blobs, tmp_path):
+    x, y = blobs(60)
+    fit = svm.svmclass(x, y, 10, 1e-7, "poly", [2, 0.5])
+    svm.svmsave(tmp_path / "model.mat", fit)
+    code = "load model.mat; f = svmval(x, xsup, w, b, kernel, kerneloption); again = x(pos, :);"
+    result = octave(code, x=x)
+    assert_allclose(result["f"].ravel(), fit.decision_function(x))
+    assert_array_equal(result["again"], fit.xsup)

@@ -11,9 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import svmtoolbox as svm
+from svmtoolbox.runtime import blas
+from svmtoolbox.runtime.threads import cores, share
 
 SMALL_SCRIPT = """
 import sys, numpy as np, svmtoolbox as svm
@@ -109,3 +111,69 @@ def test_it_works_where_no_cache_can_be_written(python, tmp_path):
         "[-2.",
         "2.]",
     ]
+
+
+def test_a_limit_that_another_thread_releases_is_lifted():
+    entered, left = threading.Event(), threading.Event()
+
+    def outlast():
+        with cores():
+            entered.set()
+            left.wait(10)
+
+    with threadpool_limits(2):
+        before, other = process_state()[0], threading.Thread(target=outlast)
+        with cores():
+            other.start()
+            entered.wait(10)
+        left.set()
+        other.join()
+        assert process_state()[0] == before
+
+
+class PerThreadBlas(threading.local):
+    count = 2
+
+    def get_num_threads(self):
+        return self.count
+
+    def set_num_threads(self, count):
+        self.count = count
+
+
+def test_helpers_limit_a_blas_whose_count_is_per_thread(monkeypatch):
+    library, both, seen = PerThreadBlas(), threading.Barrier(2, timeout=10), []
+    monkeypatch.setattr(blas, "_libraries", lambda: ([], [library]))
+    with cores():
+        share(lambda _: seen.append((both.wait(), library.count)[1]), (0, 1), 1e9)
+    assert seen == [1, 1] and library.count == 2
+
+
+def test_the_environment_limits_us_where_blas_cannot_be_seen(monkeypatch):
+    monkeypatch.setattr(blas, "_libraries", lambda: ([], []))
+    for count in (1, 3):
+        monkeypatch.setenv("OMP_NUM_THREADS", str(count))
+        with cores() as size:
+            assert size == count
+
+
+TINY_FIT = (
+    "import svmtoolbox as s; print(s.svmclass([0, 1], [-1, 1], 9, 0, 'linear', solver='smo').w)"
+)
+
+
+def test_it_works_with_compilation_switched_off(python):
+    script = "import svmtoolbox as s; x, y = s.datasets('gaussian', 500, rng=0, nargout=2); "
+    script += "print(s.svmclass(x, y, 1).obj)"
+    plain = python("-c", script, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    assert float(plain) == pytest.approx(float(python("-c", script)))
+
+
+def test_a_damaged_or_full_cache_costs_only_a_compilation(python, tmp_path):
+    places = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    expected = python("-c", TINY_FIT, env=places)
+    files = sorted((tmp_path / "cache").rglob("*.nb[ic]"))
+    for path in files:
+        path.write_bytes(path.read_bytes()[:20])
+    full = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (2000, 2000)); "
+    assert files and python("-B", "-c", full + TINY_FIT, env=places) == expected

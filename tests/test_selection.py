@@ -83,8 +83,9 @@ def test_threads_and_processes_give_the_serial_result(blobs):
     x, y = blobs(400, 4)
     serial = fits(x, y, n_jobs=1)
     np.testing.assert_equal(fits(x, y, n_jobs=2), serial)
-    with joblib.parallel_config(backend="loky", n_jobs=2):
-        np.testing.assert_equal(fits(x, y), serial)
+    for backend in ("loky", "multiprocessing"):
+        with joblib.parallel_config(backend=backend, n_jobs=2):
+            np.testing.assert_equal(fits(x, y), serial)
 
 
 def test_a_dask_cluster_does_the_work_and_gets_the_data_once(blobs, tmp_path):

@@ -34,7 +34,7 @@ class Duality:
         primal = squared / 2 + solution.multipliers @ problem.rhs + best @ (pull - ridge * best / 2)
         dual = -solution.objective - (ridge * a) @ a / 2
         slack = np.maximum(np.where(lower < 0, -pull, pull), 0)
-        return cls(slack, float(np.sqrt(squared)), float(primal), float(primal - dual))
+        return cls(slack, float(np.sqrt(squared + 0.0)), float(primal), float(primal - dual))
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Fit:
             np.reciprocal([duality.norm]),
             duality.primal,
             duality.gap,
-            -solution.objective,
+            0.0 - solution.objective,
             solution.report,
             a,
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..conventions.inputs import as_array, is_omitted, transpose_hint
 from ..conventions.marks import Origin, mark
-from ..conventions.results import First, Result
+from ..conventions.results import First, Result, rebuild
 from ..conventions.training import one_basis
 from ..conventions.types import (
     Array,
@@ -43,7 +43,11 @@ class Model(Result[First]):
     def _build(cls, fields: dict[str, Any], count: int) -> "Self":
         origin, roles = fields["origin"], cls._roles
         marked = {name: mark(fields[name], origin, roles[name]) for name in roles.keys() & fields}
-        return super()._build(fields | marked, count)
+        return super()._build(origin.as_fields() | fields | marked, count)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        fields = {name: value for name, value in vars(self).items() if not callable(value)}
+        return rebuild, (type(self).__name__, fields, len(self))  # a function travels in `origin`
 
     @classmethod
     def _on_request(cls) -> tuple[str, ...]:

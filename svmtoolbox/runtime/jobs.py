@@ -70,25 +70,40 @@ def run_jobs(
             parallel = joblib.Parallel(n_jobs, prefer="threads", return_as=form)
             done = parallel(joblib.delayed(batch.run)(work, parcel, job) for job in jobs)
         for result in done:
+            if batch.errors:
+                raise batch.errors.pop(0)
             results.append(result)
             advance(len(results))
     return results
 
 
 class _Batch:
-    """The jobs of one call. After an error or an interrupt, joblib leaves its threads running."""
+    """The jobs of one call. After an error or an interrupt, joblib leaves its threads running.
 
-    def __init__(self) -> None:
+    It also keeps an error in a reference cycle, with all that the failed job held. So on local
+    threads, errors go round it.
+    """
+
+    def __init__(self, local: bool = True) -> None:
+        self.local, self.errors = local, list[Exception]()
         self.stop, self.running = threading.Event(), set[int]()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Batch, ()  # other processes are joblib's to stop
+        return _Batch, (False,)  # other processes are joblib's to stop
 
     def run(self, work: Callable[[Any, Any], Any], parcel: _Parcel, job: Any) -> Any:
         self.running.add(threading.get_ident())
         try:
+            if self.stop.is_set():
+                return None
             with stoppable(self.stop), cores(1):
                 return work(parcel.content, job)
+        except Exception as error:
+            if not self.local:
+                raise
+            self.errors.append(error)
+            self.stop.set()
+            return None
         finally:
             self.running.discard(threading.get_ident())
 
@@ -96,6 +111,7 @@ class _Batch:
         self.stop.set()
         while self.running:
             time.sleep(0.005)
+        self.errors.clear()
 
 
 def _configured() -> bool:
