@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 from scipy.io import loadmat
 
 BUNDLED = Path(__file__).parents[1] / "demos" / "data"
@@ -87,3 +88,30 @@ def public(folder, name, *, size=None, binary=True):
         y = np.where(positive(y), 1, -1)
     x = x / 255 if name == "fashion" else standardised(x)
     return [Task(name, x, y.astype(float), C, sigma).first(size)]
+
+
+def word_counts(size, words=30_000, length=80):
+    """Texts of Zipf words, labelled by a noisy sum of their words' weights."""
+    rng = np.random.default_rng(size)
+    odds = 1 / np.arange(1, words + 1)
+    drawn = rng.choice(words, size * length, p=odds / odds.sum())
+    x = sparse.csr_matrix((np.ones(len(drawn)), (np.repeat(np.arange(size), length), drawn)))
+    score = x @ rng.normal(size=x.shape[1])
+    y = np.sign(score - np.median(score) + 0.2 * score.std() * rng.normal(size=size))
+    return Task("word counts", x, y, 1, 10)
+
+
+def one_hot_and_year(size):
+    """Five one-hot blocks of 50 columns, and a year that lies far from 0."""
+    rng = np.random.default_rng(size)
+    blocks = np.hstack([np.eye(50)[rng.integers(50, size=size)] for _ in range(5)])
+    year = rng.integers(2000, 2021, size)
+    y = np.sign(blocks @ rng.normal(size=250) + (year - 2010) / 5 + rng.normal(size=size))
+    return Task("one-hot and a year", sparse.csr_matrix(np.column_stack([blocks, year])), y, 1, 3)
+
+
+def noisy_plane(size, dimension, noise=0.5, threshold=0.0, C=1):
+    rng = np.random.default_rng([size, dimension])
+    x = rng.normal(size=(size, dimension))
+    y = np.where(x[:, 0] + noise * rng.normal(size=size) > threshold, 1.0, -1.0)
+    return Task("noisy plane", x, y, C, 1)

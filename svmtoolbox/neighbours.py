@@ -13,6 +13,7 @@ from .conventions.inputs import (
     default,
     dense,
     is_column,
+    is_sparse,
     shape_of,
 )
 from .conventions.results import Result, oriented, returns_first
@@ -62,7 +63,9 @@ class _InFeatureSpace(_Euclidean):
         kernel.check_similarity()
         self.z, self.kernel = z, replace(kernel, measure=kernel.measure.direct())
         self.norms = kernel_diagonal(self.kernel, z)
-        self.coordinates = kernel.measure.coordinates(z) if kernel.linear else None
+        self.coordinates = (
+            kernel.measure.coordinates(z) if kernel.linear and not is_sparse(z) else None
+        )
 
     def squared(self, x: Points) -> Array:
         if self.coordinates is not None:

@@ -42,7 +42,6 @@ from .core.fit import Fit
 from .core.multiclass import against_one, count_votes, pair_rows
 from .core.regression import regress
 from .kernels.gram import Gram
-from .kernels.memory import held_if_small
 from .kernels.sample import Sample, as_sample
 from .machines.classification import svmclass
 from .machines.multiclass import svmmulticlassoneagainstone
@@ -121,7 +120,7 @@ class Study:
         scores = np.full((len(self.costs), len(self.ridges), len(test)), np.nan)
         if self.classes is not None and abs(y.sum()) == len(y):  # the fold holds all of one class
             return np.full_like(scores, np.sign(y.sum()))
-        part = held_if_small(gram.subset(rows))
+        part = gram.subset(rows)
         basis = None if self.basis is None else self.basis[rows]
         for j, ridge in enumerate(self.ridges):
             last: tuple[Fit, float] | None = None

@@ -3,6 +3,7 @@
 import os
 import shutil
 import uuid
+from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from .conventions.types import PathLike, Trait, declared, has_trait
 from .migration import from_loose_arrays
 from .models.info import FitInfo
 from .models.model import Model
+from .solvers.problem import Phase
 
 FORMAT = 2  # 1 was three loose arrays
 HEADER = "svmtoolbox"
@@ -101,9 +103,11 @@ def _form(value: Any) -> str:
 
 
 def _for_matlab(value: Any, hint: Any = None) -> Any:
-    if isinstance(value, dict | FitInfo):
+    if isinstance(value, dict) or is_dataclass(value):
         items = value if isinstance(value, dict) else vars(value)
         return {name: _for_matlab(item) for name, item in items.items()}
+    if isinstance(value, tuple):
+        return np.array([_for_matlab(item) for item in value], object)
     if isinstance(value, str) or is_sparse(value):
         return value
     array = np.asarray(value, float) + has_trait(hint, Trait.INDICES)
@@ -196,14 +200,21 @@ def _model(header: dict[str, Any], stored: dict[str, Any]) -> Model[Any]:
     return fit
 
 
+def _dataclass(kind: Any, record: dict[str, Any]) -> Any:
+    return kind(**{name: declared(kind)[name](item.item()) for name, item in record.items()})
+
+
 def _from_matlab(value: Any, form: str, hint: Any = None) -> Any:
     if form == "str":
         return _text(value)
     if form == "dict":
         return _struct(value)
     if form == "FitInfo":
-        types = declared(FitInfo)
-        return FitInfo(**{name: types[name](item.item()) for name, item in _struct(value).items()})
+        record = _struct(value)
+        trace = tuple(
+            _dataclass(Phase, _struct(p)) for p in record.pop("trace", np.empty(0)).ravel()
+        )
+        return replace(_dataclass(FitInfo, record), trace=trace)
     if form == "sparse":
         from scipy.sparse import csr_array
 

@@ -1,17 +1,34 @@
 """An optimality check that shares no code with the package, in extended precision."""
 
+from fractions import Fraction
+
 import numpy as np
 
 EPS = np.finfo(float).eps
+exact = np.vectorize(Fraction, otypes=[object])
+
+
+class LinearMatrix(np.ndarray):
+    """x @ z.T, whose products sum the primal weights in rational arithmetic."""
+
+    factors = None  # what is derived from it is an ordinary matrix
+
+    def __matmul__(self, w):
+        if self.factors is None or np.ndim(w) != 1:
+            return np.asarray(self) @ w
+        x, z = self.factors
+        primal = exact(np.asarray(w, float)[w != 0]) @ exact(z[w != 0]) + np.zeros(z.shape[1], int)
+        return x @ primal.astype(float)
 
 
 def kernel_matrix(x, z, kernel, option):
     u, v = np.asarray(x, np.longdouble), np.asarray(z, np.longdouble)
-    if kernel in ("linear", "poly", "sigmoid"):
-        dot = u @ v.T
-        return {"linear": lambda: dot, "poly": lambda: (dot + 1) ** int(option)}.get(
-            kernel, lambda: np.tanh(option * dot)
-        )()
+    if kernel == "linear":
+        matrix = (u @ v.T).view(LinearMatrix)
+        matrix.factors = u, np.asarray(z, float)
+        return matrix
+    if kernel in ("poly", "sigmoid"):
+        return (u @ v.T + 1) ** int(option) if kernel == "poly" else np.tanh(option * (u @ v.T))
     power = 1 if kernel == "laplace" else 2
     rho = sum(np.abs(a[:, None] - b) ** power for a, b in zip(u.T, v.T))
     return {
@@ -25,6 +42,8 @@ def kernel_matrix(x, z, kernel, option):
 def allowance(K, w, scale=1.0, others=0.0):
     """The promised violation: 1e-6 of the scale, or a small multiple of rounding."""
     rounding = EPS * float((np.abs(K) @ np.abs(w) + others).max(initial=0))
+    if getattr(K, "factors", None):  # the sum is exact, but the weights' own digits end
+        return 1e-6 * scale + min(16 * rounding, 1e-3 * scale)
     assert rounding <= 1.01e-3 * scale
     return 1e-6 * scale + 16 * rounding
 

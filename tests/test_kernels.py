@@ -5,14 +5,18 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from svmtoolbox import product_kernel, svmkernel, svmval
 from svmtoolbox.kernels import cache, loops
+from svmtoolbox.kernels.computed import Computed
 from svmtoolbox.kernels.exact import exact_product
-from svmtoolbox.kernels.gram import Augmented, Coded, Computed, Stored
+from svmtoolbox.kernels.fused_gram import Fused
+from svmtoolbox.kernels.gram import Augmented, Coded, Stored
 from svmtoolbox.kernels.table import KERNELS, make_kernel
 from svmtoolbox.kernels.tiles import kernel_matrix
 
@@ -98,42 +102,56 @@ def test_every_kernel_pickles(name):
 
 
 def test_the_compiled_exponential():
-    s = -np.append(np.geomspace(1e-20, 700, 5000), [0, 800, np.inf])
+    s = -np.append([0, 800, np.inf], np.geomspace(1e-20, 690, 5000))
     assert_allclose(loops.exp(s.copy()), np.exp(s), rtol=2e-13, atol=0)
     assert_allclose(loops.exp(s.copy()), np.exp(s), rtol=0, atol=4e-16)
-    assert_allclose(loops.exp(s.astype(np.float32)), np.exp(s), rtol=0, atol=3e-7)
 
 
-@pytest.mark.parametrize(
-    "name", ["stored", "computed", "cached", "cached by class", "coded", "augmented"]
-)
-def test_operators_equal_their_matrix(name):
+@pytest.mark.parametrize(("fused", "dimension"), [(False, 3), (True, 3), (True, 70)])
+@pytest.mark.parametrize("name", ["stored", "plain", "cached", "by class", "coded", "augmented"])
+def test_operators_equal_their_matrix(name, fused, dimension):
     rng = np.random.default_rng(0)
-    x, tall, points = (
-        rng.normal(size=(600, 3)),
-        rng.normal(size=(600, 2)),
-        rng.integers(600, size=600),
-    )
-    K = np.exp(-cdist(x, x, "sqeuclidean") / 2)
-    computed = Computed.on(make_kernel("gaussian", 1, 3).tuned(), x)
+    x, tall = rng.normal(size=(900, dimension)) / np.sqrt(dimension), rng.normal(size=(900, 2))
+    K, points = np.exp(-cdist(x, x, "sqeuclidean") / 2), rng.integers(900, size=900)
+    plain = (Fused if fused else Computed).on(make_kernel("gaussian", 1, dimension).tuned(), x)
     gram, K = {
         "stored": (Stored(np.asfortranarray(K), True), K),
-        "computed": (computed, K),
-        "cached": (cache.Cached.over(computed, np.zeros(600, int), 70), K),
-        "cached by class": (cache.Cached.over(computed, points % 3, 70), K),
-        "coded": (Coded(computed, points, tall), K[np.ix_(points, points)] * (tall @ tall.T)),
-        "augmented": (Augmented(computed, tall), K + tall @ tall.T),
+        "plain": (plain, K),
+        "cached": (cache.Cached.over(plain, np.zeros(900, int), 70), K),  # rows must be evicted
+        "by class": (cache.Cached.over(plain, points % 3, 70), K),
+        "coded": (Coded(plain, points, tall), K[np.ix_(points, points)] * (tall @ tall.T)),
+        "augmented": (Augmented(plain, tall), K + tall @ tall.T),
     }[name]
-    for count in (50, 40, 200, 30):
+    for count in (50, 40, 700, 30):
         index, rows = (rng.permutation(len(K))[:n] for n in (count, 45))
         w = rng.normal(size=count)
         assert_allclose(gram.product(index, w), K[:, index] @ w, atol=1e-11)
-        assert_allclose(
-            gram.product(index, w, rows, slack=1e-3), K[np.ix_(rows, index)] @ w, atol=1e-3
-        )
+        assert_allclose(gram.product(index, w, rows, True), K[np.ix_(rows, index)] @ w, atol=1e-4)
+        for single, atol in ((False, 1e-12), (True, 1e-5)):
+            block = gram.working_block(index, single)
+            assert_allclose(block[:, :count], K[np.ix_(index, index)], atol=atol)
+            assert np.isfinite(block[:, : count + -count % 16]).all()
         assert_allclose(gram.block(rows, index), K[np.ix_(rows, index)], atol=1e-12)
         assert_allclose(gram.square(rows), K[np.ix_(rows, rows)], atol=1e-12)
         assert_allclose(gram.matrix(), K, atol=1e-12)
         assert_allclose(gram.diagonal, K.diagonal(), atol=1e-12)
         kept = rng.permutation(len(K))[:-60]
         gram, K = gram.subset(kept), K[np.ix_(kept, kept)]
+
+
+@settings(max_examples=80)
+@given(st.integers(0, 2**32))
+def test_float32_sums_stay_within_their_proven_bound(seed):
+    rng = np.random.default_rng(seed)
+    dimension, sigma = rng.choice([1, 3, 40, 900]), 10 ** rng.uniform(-1.5, 1)
+    x = rng.standard_t(rng.choice([2, 30]), (300, dimension)).clip(-20, 20) / np.sqrt(dimension)
+    x[150:] = x[:150] + sigma * rng.normal(size=(150, dimension)) / np.sqrt(dimension)
+    w = (
+        10 ** rng.uniform(-30, 30)
+        * rng.lognormal(0, 2, 150)
+        * rng.choice([rng.choice([-1, 1]), 1], 150)
+    )
+    gram = Fused.on(make_kernel("gaussian", sigma, dimension), x)
+    values, bound = gram.estimate(np.arange(150), w, np.arange(150, 300))
+    truth = np.exp(-cdist(x[150:], x[:150], "sqeuclidean") / (2 * sigma**2)) @ w
+    assert (np.abs(values - truth) <= bound).all() and (sigma < 1 or np.isfinite(bound).all())

@@ -69,7 +69,7 @@ def test_progress_is_shown_only_on_request(blobs, capfd, monkeypatch):
     svm.svmselect(x, y, COSTS, 0, "gaussian", WIDTHS, verbose=1)
     assert "10/10" in capfd.readouterr().err
     svm.svmmulticlassoneagainstall(x, y, 3, 1, verbose=1)
-    assert "3/3" in capfd.readouterr().err
+    assert "jobs: 100%" in capfd.readouterr().err
     svm.svmclass(*blobs(300), 1, verbose=1)
     assert "100/100" in capfd.readouterr().err
 

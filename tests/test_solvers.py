@@ -13,9 +13,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from svmtoolbox import ConvergenceError, svmclass, svmclassL2, svmkernel, svmval
 from svmtoolbox.core.classification import margin_problem
 from svmtoolbox.kernels import memory
-from svmtoolbox.kernels.gram import Computed, Stored
+from svmtoolbox.kernels.gram import Stored
 from svmtoolbox.solvers import choice
-from svmtoolbox.solvers.certificate import certify, gradient_at
+from svmtoolbox.solvers.certificate import certify, measure
 
 
 @pytest.fixture
@@ -70,7 +70,9 @@ def test_four_solvers_reach_one_optimum_unaided(blobs, with_basis):
 
 
 def test_lemke_alone_finds_the_optimum(blobs, monkeypatch):
-    monkeypatch.setattr("svmtoolbox.solvers.activeset.active_set", lambda *arguments: True)
+    monkeypatch.setattr(
+        "svmtoolbox.solvers.activeset.active_set", lambda *arguments, **options: None
+    )
     assert svmclass(*blobs(60), 10, solver="simplex").info.solver == "simplex"
 
 
@@ -103,14 +105,11 @@ def test_large_problems(blobs, size, dimension, C, sigma, basis, monkeypatch):
 
 
 @pytest.mark.parametrize("kernel", ["linear", "gaussian"])
-def test_squared_slacks_of_low_rank_need_no_large_block(blobs, kernel, monkeypatch):
-    sizes, square = [], Computed._symmetric
-    monkeypatch.setattr(
-        Computed, "_symmetric", lambda K, rows: sizes.append(len(rows)) or square(K, rows)
-    )
+def test_squared_slacks_of_low_rank_need_no_large_block(blobs, kernel):
     x, y = blobs(6000)
     fit = svmclassL2(x, y, 100, 0, kernel)
-    assert max(sizes) < 2000 < 3000 < fit.info.free
+    assert fit.info.free > 3000
+    assert all(phase.size < 2000 for phase in fit.info.trace if phase.method == "smo")
     K = x @ x.T if kernel == "linear" else rbf_kernel(x, gamma=0.5)
     judge.assert_classifier(K, y, np.inf, 0.01, fit.pos, fit.w, fit.b)
 
@@ -132,8 +131,8 @@ def test_sparse_points_stay_sparse(kernel):
 
 @pytest.mark.parametrize("most", [1300, 1480, 1500])
 def test_about_as_many_free_variables_as_a_block_may_hold(blobs, monkeypatch, most):
-    for module in ("decomposition", "screening"):
-        monkeypatch.setattr(f"svmtoolbox.solvers.{module}.MOST_HELD", most)
+    for name in ("MOST_SINGLE", "MOST_DOUBLE"):
+        monkeypatch.setattr(f"svmtoolbox.solvers.tuning.{name}", most)
     x, y = blobs(1600, dimension=20)
     fit = svmclass(x, y, 10, 0, "gaussian", 1.6)
     assert 1400 < fit.info.free < 1480
@@ -166,7 +165,7 @@ def test_the_certificate_rejects_each_kind_of_error(blobs):
     best = choice.solve(problem, choice.Settings())
 
     def passes(a, bias):
-        return certify(problem, a, bias, gradient_at(problem, a), 1e-6).certified
+        return certify(problem, a, bias, measure(problem, a), 1e-6).certified
 
     assert passes(best.a, best.multipliers)
     assert not passes(best.a, best.multipliers + 1e-5)
@@ -179,9 +178,11 @@ def test_the_certificate_rejects_each_kind_of_error(blobs):
 
 def test_a_solver_that_misses_hands_over(blobs, monkeypatch):
     expected = svmclass(*blobs(300), 10).obj
-    monkeypatch.setattr("svmtoolbox.solvers.screening.screen", lambda *arguments: False)
+    monkeypatch.setattr("svmtoolbox.solvers.large.decompose", lambda *arguments, **options: None)
     fit = svmclass(*blobs(300), 10)
     assert fit.info.solver == "smo+cvxopt" and fit.obj == pytest.approx(expected)
-    monkeypatch.setattr("svmtoolbox.solvers.activeset.active_set", lambda *arguments: True)
+    monkeypatch.setattr(
+        "svmtoolbox.solvers.activeset.active_set", lambda *arguments, **options: None
+    )
     with pytest.raises(ConvergenceError, match="no solver reached tol"):
         svmclass(*blobs(300), 10)

@@ -3,6 +3,7 @@
 No function here modifies its argument, but a result may share memory with it.
 """
 
+import math
 import sys
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -17,13 +18,15 @@ Entry = TypeVar("Entry")
 
 def is_sparse(value: Any) -> bool:
     # Whoever holds a sparse matrix has imported scipy.sparse; others need not pay for it.
+    if isinstance(value, np.ndarray):
+        return False
     sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and not isinstance(value, np.ndarray) and sparse.issparse(value)
+    return sparse is not None and sparse.issparse(value)
 
 
 def is_omitted(value: Any) -> bool:
     """Tell whether `value` stands for MATLAB's ``[]``."""
-    if isinstance(value, list | tuple | str):
+    if isinstance(value, (list, tuple, str)):
         return len(value) == 0
     return value is None or 0 in getattr(value, "shape", ())
 
@@ -39,7 +42,7 @@ def dense(points: Points) -> Array:
 def shape_of(value: Any) -> tuple[int, ...]:
     """``np.shape``, but () for what is no array, which its conversion will complain of."""
     try:
-        return np.shape(value)
+        return value.shape if isinstance(value, np.ndarray) else np.shape(value)
     except ValueError:
         return ()
 
@@ -111,7 +114,7 @@ def _where(value: Any, place: Any) -> str:
 def check_finite(name: str, array: Array, source: Any = None) -> None:
     """Refuse NaN and inf. `source` is what `array` was made from, whose labels name the place."""
     good = np.isfinite(array)
-    if not good.all():
+    if np.count_nonzero(good) < good.size:
         where = f" in {_where(source, np.argwhere(~good)[0])}" if array.ndim else ""
         raise ValueError(f"{name} holds {array[~good][0]}{where}; drop or replace such values")
 
@@ -174,6 +177,8 @@ def as_rows(name: str, value: Any, count: int, other: str) -> Points:
 
 def as_vector(name: str, value: Any, length: int | None = None, *, finite: bool = True) -> Array:
     """Convert a row, a column or a 1-D array to 1-D."""
+    if isinstance(value, (float, int)) and length is None and math.isfinite(value):
+        return np.array([value], float)
     array = as_array(name, value, finite=False)
     if array.size and max(array.shape, default=1) != array.size:
         raise ValueError(f"{name} must be a row or a column, but has shape {array.shape}")
@@ -189,7 +194,7 @@ def as_scalar(
     name: str, value: Any, *, least: float = -np.inf, above: float = -np.inf, finite: bool = True
 ) -> float:
     """Convert to one number, which is at least `least` and greater than `above`."""
-    if not isinstance(value, float | int):
+    if not isinstance(value, (float, int)):
         array = as_array(name, value, finite=False)
         if array.size != 1:
             raise ValueError(f"{name} must be one number, but has shape {array.shape}")

@@ -1,20 +1,27 @@
 """Two classes: the slides' machine, its squared-slack form and its nu form."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array
-from ..kernels.gram import Gram
+from ..kernels.gram import BlockDiagonal, Gram, scatter
 from ..solvers.choice import Settings, solve
-from ..solvers.problem import Equalities, Infeasible, Problem
+from ..solvers.equalities import Equalities
+from ..solvers.problem import Infeasible, NoMinimum, Problem, Solution
+from ..solvers.tuning import HUGE_WEIGHT
 from .fit import Fit, basis_or_ones, signed_box, softens
 
 NOT_SEPARABLE = (
     "the classes are not separable with this kernel (to working precision), "
     "so C=inf has no solution; give a finite C"
 )
+PROBED_FROM, NEIGHBOURS = (
+    2000,
+    200,
+)  # points: a fit that could last, and a quick look at its overlap
 OVERLAP = 0.02  # of the margin: a slack that a hard margin was not meant to have
 
 
@@ -39,11 +46,63 @@ def classify(
 ) -> Fit:
     """The slides' machine, for labels -1 and +1. `start` is a guess at each point's weight."""
     problem = margin_problem(gram, y, cost, ridge, basis)
-    fit = Fit.of(problem, solve(problem, settings, start))
-    if (hard := np.isinf(cost)).any():
-        slack = ridge * np.abs(fit.variables[hard]).max()
-        fit.report.overlap = slack > (0.999 if softens(ridge, gram) else OVERLAP)
-    return fit
+    return Fit.of(problem, _solved(problem, ridge, settings, start))
+
+
+def _solved(problem: Problem, ridge: float, settings: Settings, start: Array | None) -> Solution:
+    """Solve a `margin_problem`, and note whether a hard margin had to give way."""
+    hard = np.isinf(problem.upper - problem.lower).nonzero()[0]
+    if not len(hard):
+        return solve(problem, settings, start)
+    allowed = 0.999 if softens(ridge, problem.gram) else OVERLAP
+
+    probed = settings.on_overlap is None or len(problem.linear) < PROBED_FROM
+
+    def gives_way(a: Array) -> bool:
+        return bool(ridge * np.abs(a[hard]).max() > allowed)
+
+    def watch(a: Array) -> None:
+        nonlocal probed
+        if not probed and np.abs(a * problem.gram.diagonal).max() > HUGE_WEIGHT:
+            probed = True
+            if settings.on_overlap and gives_way(_solved_around(problem, np.abs(a).argmax())):
+                settings.on_overlap()
+
+    solution = solve(replace(problem, watch=watch), settings, start)
+    solution.report.overlap = gives_way(solution.a)
+    return solution
+
+
+def _solved_around(problem: Problem, point: np.intp) -> Array:
+    """The weights on the nearest neighbours of `point` alone, which overlap if all do."""
+    gram, weights = problem.gram, np.zeros(len(problem.linear))
+    distances = gram.diagonal - 2 * gram.product(np.array([point]), np.ones(1))
+    rows = np.argpartition(distances, NEIGHBOURS)[:NEIGHBOURS]
+    vectors = {
+        name: getattr(problem, name)[rows]
+        for name in ["ridge", "linear", "lower", "upper", "equalities"]
+    }
+    with suppress(ConvergenceError, NoMinimum):
+        weights[rows] = solve(replace(problem, gram=gram.subset(rows), **vectors), Settings()).a
+    return weights
+
+
+def classify_side_by_side(
+    gram: BlockDiagonal,
+    y: Array,
+    cost: Array,
+    ridge: float,
+    settings: Settings,
+    start: Array | None,
+) -> Fit:
+    """A machine with a plain bias on each block. As one problem, they share its overhead."""
+    count = len(gram.components)
+    problem = margin_problem(gram, y, cost, ridge, np.eye(count)[gram.owner])
+    solution = _solved(replace(problem, groups=gram.owner), ridge, settings, start)
+    fit, a = Fit.of(problem, solution), solution.a
+    squared_norms = scatter(gram.owner, a * (solution.gradient - ridge * a + y), count)
+    sizes = np.bincount(gram.owner[fit.support], minlength=count)
+    return replace(fit, sizes=sizes, bias=fit.bias.T, margin=squared_norms**-0.5)
 
 
 def classify_squared(

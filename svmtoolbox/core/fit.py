@@ -7,7 +7,10 @@ import numpy as np
 
 from ..conventions.types import Array, Index, Mask
 from ..kernels.gram import Gram, scatter
-from ..solvers.problem import Equalities, Problem, Report, Solution
+from ..solvers.equalities import Equalities
+from ..solvers.problem import Problem, Report, Solution
+
+TINY = float(np.finfo(float).tiny)  # stands for a ridge of 0 in a divisor
 
 
 @dataclass
@@ -28,7 +31,7 @@ class Duality:
         a, ridge, lower, upper = solution.a, problem.ridge, problem.lower, problem.upper
         pull = ridge * a - solution.gradient - problem.equalities @ solution.multipliers
         squared = 2 * (solution.objective - a @ problem.linear)
-        best = np.clip(pull / np.maximum(ridge, np.finfo(float).tiny), lower, upper)
+        best = np.minimum(np.maximum(pull / (ridge + TINY), lower), upper)
         # A hard constraint holds only to the tolerance, which must not be priced at C = inf.
         best = np.where(np.isinf(upper - lower), a, best)
         primal = squared / 2 + solution.multipliers @ problem.rhs + best @ (pull - ridge * best / 2)
@@ -60,7 +63,7 @@ class Fit:
         """A single machine. By default its weights are the variables, one on each point."""
         a, duality = solution.a, Duality.of(problem, solution)
         weights = a if weights is None else weights
-        support, copies = np.flatnonzero(weights), (-1, len(weights))
+        support, copies = weights.nonzero()[0], (-1, len(weights))
         free = ((problem.lower < a) & (a < problem.upper)).reshape(copies)[:, support]
         return cls(
             support,
@@ -79,17 +82,15 @@ class Fit:
 
     @classmethod
     def stacked(cls, fits: Sequence["Fit"], rows: Sequence[Index], size: int) -> "Fit":
-        """Machines that were each trained on some `rows` of `size` points."""
-        slack = np.zeros(size)
-        for fit, own in zip(fits, rows):
-            slack[own] += fit.slack
+        """Machines that were each trained on some `rows`, which may repeat, of `size` points."""
+        slack = sum(scatter(own, fit.slack, size) for fit, own in zip(fits, rows))
         return cls(
             np.concatenate([own[fit.support] for fit, own in zip(fits, rows)]),
             np.concatenate([fit.weights for fit in fits]),
             np.concatenate([fit.free for fit in fits]),
             np.concatenate([fit.sizes for fit in fits]),
             np.concatenate([fit.bias for fit in fits]),
-            slack,
+            np.asarray(slack),
             np.concatenate([fit.margin for fit in fits]),
             sum(fit.primal for fit in fits),
             sum(fit.gap for fit in fits),
@@ -136,7 +137,7 @@ def constant_in(basis: Array | None) -> Array | None:
     if basis is None:
         return np.ones(1)
     equalities = Equalities.of(basis, np.zeros(basis.shape[1]))
-    return equalities.back[:, 0] if equalities.count else None
+    return equalities.back[:, : equalities.count].sum(axis=1) if equalities.count else None
 
 
 def signed_box(signs: Array, cost: Array) -> tuple[Array, Array]:

@@ -74,7 +74,7 @@ class Program:
             primal,
             primal - objective,
             objective,
-            Report(["highs"], 0, TOL, len(support), 0),
+            Report(["highs"], [], TOL, len(support), 0),
             dual,
         )
 

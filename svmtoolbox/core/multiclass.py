@@ -1,21 +1,27 @@
 """Several classes, numbered from 0: binary machines and their votes, and the joint machine."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
+from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array, Index
-from ..kernels.gram import Coded, Gram, scatter
+from ..kernels.gram import BlockDiagonal, Coded, Gram, scatter
+from ..kernels.tiles import SMALL
 from ..runtime.jobs import run_jobs
 from ..solvers.choice import Settings, solve
-from ..solvers.problem import Problem
-from .classification import NOT_SEPARABLE, classify
+from ..solvers.problem import NoMinimum, Problem
+from .classification import NOT_SEPARABLE, classify, classify_side_by_side
 from .fit import Duality, Fit
 
 Pair = tuple[int, int | None]  # a class, and its rival or None for all the rest
 Guess = tuple[Index, Array] | None  # some points, and a weight on each
+SMALL_MACHINE = 600  # points, up to which a machine's overhead is much of its cost
+MOST_TOGETHER, MOST_VALUES = 24, 2**21  # machines in one problem, and their kernel values (16 MB)
 JOINT_MARGIN = 2.0  # Weston and Watkins's
 
 
@@ -29,9 +35,10 @@ def against_all(count: int) -> list[Pair]:
 
 def pair_rows(classes: Index, pair: Pair) -> tuple[Index, Array]:
     """The rows of one machine, the first class's before its rival's, and their signs."""
-    rows = np.arange(len(classes))
-    if pair[1] is not None:
-        rows = np.append(rows[classes == pair[0]], rows[classes == pair[1]])
+    if pair[1] is None:
+        rows = np.arange(len(classes))
+    else:
+        rows = np.concatenate([(classes == label).nonzero()[0] for label in pair])
     return rows, np.where(classes[rows] == pair[0], 1.0, -1.0)
 
 
@@ -57,13 +64,30 @@ class _Binaries:
     basis: Array | None
     settings: Settings
 
-    def train(self, job: tuple[Pair, Guess]) -> tuple[Fit, Index]:
-        pair, guess = job
+    def train(self, batch: Sequence[tuple[Pair, Guess]]) -> list[tuple[Fit, Index]]:
+        """Fits, each with the rows that it was trained on."""
+        if len(batch) > 1:
+            with suppress(ConvergenceError, NoMinimum):  # apart, each has the rescuers' help
+                return [self._side_by_side(batch)]
+        return [self._alone(*job) for job in batch]
+
+    def _alone(self, pair: Pair, guess: Guess) -> tuple[Fit, Index]:
         rows, y = pair_rows(self.classes, pair)
         gram = self.gram if pair[1] is None else self.gram.subset(rows)
-        start = None if guess is None else scatter(*guess, len(self.classes))[rows]
-        basis = None if self.basis is None else self.basis[rows]
+        basis, start = None if self.basis is None else self.basis[rows], self._start(guess, rows)
         return classify(gram, y, self.cost[rows], self.ridge, basis, self.settings, start), rows
+
+    def _side_by_side(self, batch: Sequence[tuple[Pair, Guess]]) -> tuple[Fit, Index]:
+        subsets, signs = zip(*(pair_rows(self.classes, pair) for pair, _ in batch))
+        starts = [self._start(guess, rows) for (_, guess), rows in zip(batch, subsets)]
+        gram = BlockDiagonal(self.gram, subsets)
+        y, start = np.concatenate(signs), None if starts[0] is None else np.hstack(starts)
+        settings = replace(self.settings, solver="smo")
+        fit = classify_side_by_side(gram, y, self.cost[gram.points], self.ridge, settings, start)
+        return fit, gram.points
+
+    def _start(self, guess: Guess, rows: Index) -> Any:
+        return None if guess is None else scatter(*guess, len(self.classes))[rows]
 
 
 def classify_pairs(
@@ -78,17 +102,22 @@ def classify_pairs(
     n_jobs: int | None,
 ) -> Fit:
     """`classify` for each of the `pairs`, stacked."""
-    size = len(classes)
-    quiet = replace(settings, verbose=False).for_points(size)
-    trained = run_jobs(
+    size, jobs = len(classes), list(zip(pairs, guesses))
+    quiet = replace(settings, verbose=False, on_overlap=None, points=size)
+    largest = size if pairs[0][1] is None else int(np.sort(np.bincount(classes))[-2:].sum())
+    by_smo = settings.solver in ("auto", "smo") and size > SMALL
+    together = by_smo and basis is None and largest <= SMALL_MACHINE
+    step = min(MOST_TOGETHER, MOST_VALUES // largest**2, (len(jobs) + 1) // 2) if together else 1
+    batches = run_jobs(
         _Binaries.train,
         _Binaries(gram, classes, cost, ridge, basis, quiet),
-        list(zip(pairs, guesses)),
+        [jobs[start : start + step] for start in range(0, len(jobs), step)],
         n_jobs,
         points=size * int(classes.max() + 1),
         verbose=settings.verbose,
     )
-    return Fit.stacked([fit for fit, _ in trained], [rows for _, rows in trained], size)
+    fits, rows = zip(*(trained for batch in batches for trained in batch))
+    return Fit.stacked(fits, rows, size)
 
 
 def classify_jointly(

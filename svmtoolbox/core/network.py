@@ -6,7 +6,7 @@ from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array
 from ..kernels.measures import EPS
 from ..solvers.certificate import MOST_ROUNDING
-from ..solvers.problem import Equalities
+from ..solvers.equalities import Equalities
 
 
 def least_squares(matrix: Array, y: Array, ridge: float, basis: Array) -> tuple[Array, Array]:

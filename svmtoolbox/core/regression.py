@@ -65,7 +65,7 @@ def _solved(problem: Problem, epsilon: float, settings: Settings, start: Array |
         finish = Settings("activeset" if size <= SMALL else "smo", settings.tol)
         first, solution = solution.report, solve(problem, finish, halves_of(_weights(solution)))
         solution.report.solvers = first.solvers
-        solution.report.iterations += first.iterations
+        solution.report.trace[:0] = first.trace
     return replace(Fit.of(problem, solution, _weights(solution)), level=epsilon)
 
 

@@ -2,21 +2,26 @@
 
 import threading
 from contextlib import nullcontext
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from ..conventions.types import Array, Index
-from .gram import Computed, Gram, combine, gather, scatter
+from .gram import Gram, combine, gather_into, scatter
+
+Source = Any  # a Computed, whose rows are float64; or a Fused, whose rows are float32
+BLOCK_VALUES = 2**23  # of one batch of a product, which may have to be copied
+WORTH_COMPLETING = 0.25  # the share of a row that must be asked for, for all of it to be computed
 
 
 class RowCache:
     """Rows of a kernel matrix, over the columns `members`. The least recently used go first."""
 
-    def __init__(self, source: Computed, members: Index, capacity: int) -> None:
+    def __init__(self, source: Source, members: Index, capacity: int) -> None:
         self.source, self.members, self.capacity = source, members, capacity
-        self.side = source.side if len(members) == len(source) else source.side[members]
-        self.rows = np.empty((capacity, len(members)))  # pages cost nothing until written
+        self.rows = source.empty_rows(capacity, len(members))  # pages cost nothing until written
+        self.single = self.rows.itemsize == 4
         self.slot = np.full(len(source), -1)
         self.owner = np.full(capacity, -1)
         self.last_use = np.zeros(capacity, np.intp)
@@ -28,73 +33,82 @@ class RowCache:
     def __reduce__(self) -> tuple[Any, ...]:
         return RowCache, (self.source, self.members, self.capacity)  # it travels empty
 
-    def product(self, points: Index, weights: Array) -> Array:
-        total = np.zeros(len(self.members))
-        with self.reading:
-            # Rows already here go first, so that fetching the others cannot evict them unused.
-            order = np.argsort(self.slot[points] < 0, kind="stable")
-            for start in range(0, len(points), self.capacity):
-                batch = order[start : start + self.capacity]
-                with self.writing:
-                    slots = self._fetch(points[batch])
-                total += combine(self.rows, slots, weights[batch])
-        return total
+    def complete(self) -> None:
+        """Compute all rows at once, which symmetry makes half as costly."""
+        everything = np.arange(len(self.members))
+        self.rows, self.slot = self.source.working_block(everything, self.single), everything
+
+    def products(self, points: Index, weights: Array, columns: Index) -> Array:
+        """Each row of `weights` times K[points][:, members[columns]].
+
+        The sums do not depend on what is cached, which other threads can change.
+        """
+        totals = np.zeros((len(weights), len(columns)))
+        step = min(self.capacity, 1 + BLOCK_VALUES // (len(columns) + 1))
+        for batch in (slice(start, start + step) for start in range(0, len(points), step)):
+            with self.reading:
+                if len(columns) >= WORTH_COMPLETING * len(self.members):
+                    matrix, slots, wanted = self.rows, self._fetch(points[batch]), columns
+                else:
+                    matrix = self.block(points[batch], columns)
+                    slots, wanted = np.arange(len(matrix)), np.arange(len(columns))
+                for total, row in zip(totals, weights):
+                    total += combine(matrix, slots, row[batch])[wanted]
+        return totals
 
     def block(self, points: Index, columns: Index) -> Array:
-        """A block's rows are not worth completing: most will not be asked for again."""
-        others = self.members[columns]
+        """K[points][:, members[columns]], perhaps with padding.
+
+        A block's rows are not worth completing: many will not be asked for again.
+        """
         with self.reading:
-            slots = self.slot[points]
-            missing = np.flatnonzero(slots < 0)
-            if len(missing) == len(points):
-                return self.source.block(points, others)
-            block = gather(self.rows, np.where(slots < 0, slots.max(), slots), columns)
-        if len(missing) and np.array_equal(points, others):  # the known rows give their columns
-            rows = block[:, missing].T
-            rows[:, missing] = self.source.square(points[missing])
-            block[missing] = rows
-        elif len(missing):
-            block[missing] = self.source.block(points[missing], others)
+            slots, others = self.slot[points], self.members[columns]
+            known, missing = (slots >= 0).nonzero()[0], (slots < 0).nonzero()[0]
+            if not len(known) and np.array_equal(points, others):
+                return self.source.working_block(points, self.single)
+            block = self.source.empty_rows(len(points), len(columns))
+            block[:, len(columns) :] = 0
+            gather_into(block, known, self.rows, slots[known], columns)
+        if len(missing):
+            self.source.fill_rows(block, missing, points[missing], others)
         return block
 
     def _fetch(self, points: Index) -> Index:
-        self.clock += 1
-        slots = self.slot[points]
-        self.last_use[slots[slots >= 0]] = self.clock
-        missing = points[slots < 0]
-        if not len(missing):
-            return slots
-        if self.filled + len(missing) <= self.capacity:
-            fresh = np.arange(self.filled, self.filled + len(missing))
-        else:
-            fresh = np.argsort(self.last_use, kind="stable")[: len(missing)]
-            evicted = self.owner[fresh]
-            self.slot[evicted[evicted >= 0]] = -1
-
-        def store(where: tuple[slice, slice], tile: Array) -> None:
-            self.rows[fresh[where[1]], where[0]] = tile.T
-
-        self.source.columns(missing).fill(self.side.__getitem__, len(self.members), store)
-        self.slot[missing], self.owner[fresh], self.last_use[fresh] = fresh, missing, self.clock
-        self.filled = max(self.filled, fresh.max() + 1)
-        return self.slot[points]
+        """The slots of these rows, which are computed if need be."""
+        with self.writing:
+            self.clock += 1
+            slots = self.slot[points]
+            self.last_use[slots[slots >= 0]] = self.clock
+            missing = np.unique(points[slots < 0])
+            if not len(missing):
+                return slots
+            if self.filled + len(missing) <= self.capacity:
+                fresh = np.arange(self.filled, self.filled + len(missing))
+            else:
+                fresh = np.argsort(self.last_use, kind="stable")[: len(missing)]
+                evicted = self.owner[fresh]
+                self.slot[evicted[evicted >= 0]] = -1
+            self.source.fill_rows(self.rows, fresh, missing, self.members)
+            self.slot[missing], self.owner[fresh], self.last_use[fresh] = fresh, missing, self.clock
+            self.filled = max(self.filled, fresh.max() + 1)
+            return self.slot[points]
 
 
 class Cached(Gram):
     """A kernel on some of its `points`, read through row caches that all subsets share.
 
     There is a cache for each class of points, so that a machine for two classes computes no
-    column of a third. Point p is column `column[p]` of cache `part[p]`.
+    column of a third. Point p is column `column[p]` of cache `part[p]`. What must be float64
+    bypasses a cache of float32.
     """
 
     def __init__(self, caches: list[RowCache], part: Index, column: Index, points: Index) -> None:
         self.caches, self.part, self.column, self.points = caches, part, column, points
-        self.source = caches[0].source
+        self.source, self.single = caches[0].source, caches[0].single
         self.diagonal, self.definite = self.source.diagonal[points], self.source.definite
-        self.everything = self._by_cache(points)
 
     @classmethod
-    def over(cls, source: Computed, part: Index, rows: int) -> "Cached":
+    def over(cls, source: Source, part: Index, rows: int) -> "Cached":
         """Cache up to so many `rows` of `source`, whose points are of the classes `part`."""
         size, capacity = len(source), min(len(source), rows)
         caches = [
@@ -105,31 +119,60 @@ class Cached(Gram):
             column[cache.members] = np.arange(len(cache.members))
         return cls(caches, part, column, np.arange(size))
 
+    @cached_property
+    def single_errors(self) -> Array | None:
+        return self.source.single_errors[self.points] if self.single else None
+
     def _by_cache(self, points: Index) -> list[tuple[RowCache, Any, Index]]:
-        """Each cache that holds some of `points`, with their places there and here."""
+        """Each cache that holds some of `points`, with their places here and there."""
         if len(self.caches) == 1:
             return [(self.caches[0], slice(None), points)]
         part = self.part[points]
         places = ((p, np.flatnonzero(part == p)) for p in np.flatnonzero(np.bincount(part)))
         return [(self.caches[p], at, self.column[points[at]]) for p, at in places]
 
-    def block(self, rows: Index, columns: Index) -> Array:
-        parts = self._by_cache(self.points[columns])
+    def _block(self, rows: Index, columns: Index) -> Array:
+        points, parts = self.points[rows], self._by_cache(self.points[columns])
         if len(parts) == 1:
-            return parts[0][0].block(self.points[rows], parts[0][2])
-        block = np.empty((len(rows), len(columns)))
+            return parts[0][0].block(points, parts[0][2])
+        block = np.empty((len(rows), len(columns)), self.caches[0].rows.dtype)
         for cache, at, wanted in parts:
             run = slice(at[0], at[-1] + 1) if at[-1] - at[0] < len(at) else at
-            block[:, run] = cache.block(self.points[rows], wanted)
+            block[:, run] = cache.block(points, wanted)[:, : len(at)]
         return block
 
+    def block(self, rows: Index, columns: Index) -> Array:
+        if not self.single:
+            return self._block(rows, columns)
+        points = self.points[rows]
+        return self.source.block(points, points if rows is columns else self.points[columns])
+
+    def working_block(self, index: Index, single: bool) -> Array:
+        if self.single and not single:
+            return self.source.working_block(self.points[index], single)
+        return self._block(index, index)
+
+    def _products(self, points: Index, targets: Index, weights: Array) -> Array:
+        totals = np.empty((len(weights), len(targets)))
+        for cache, at, wanted in self._by_cache(targets):
+            totals[:, at] = cache.products(points, weights, wanted)
+        return totals
+
     def product(
-        self, index: Index, weights: Array, rows: Index | None = None, slack: float = 0
+        self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
     ) -> Array:
-        total = np.empty(len(self))
-        for cache, at, wanted in self.everything:
-            total[at] = cache.product(self.points[index], weights)[wanted]
-        return total if rows is None else total[rows]
+        points, targets = self.points[index], self.points if rows is None else self.points[rows]
+        if self.single and not single:
+            return self.source.product(points, weights, targets)
+        return self._products(points, targets, weights[None])[0]
+
+    def estimate(self, index: Index, weights: Array, rows: Index) -> tuple[Array, Array] | None:
+        if not self.single:
+            return None
+        points, targets = self.points[index], self.points[rows]
+        return self.source.bounded(
+            points, weights, targets, partial(self._products, points, targets)
+        )
 
     def subset(self, index: Index) -> Gram:
         return Cached(self.caches, self.part, self.column, self.points[index])

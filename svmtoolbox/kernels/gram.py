@@ -1,23 +1,26 @@
 """Gram operators: symmetric matrices that solvers see only through blocks and products."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from ..conventions.types import Array, Index, Points
 from ..runtime.threads import share
-from .kernel import Kernel
-from .tiles import SMALL, Columns, cut, halves, kernel_diagonal
+from .measures import EPS, EPS32
+from .tiles import SMALL, halves
+
+SINGLE_RANGE = 1e-10, 1e10  # of a diagonal, within which SMO's float32 cannot overflow
 
 
 class Gram:
-    """A symmetric matrix K."""
+    """A symmetric matrix K. Where a method takes `single`, that allows it to use float32."""
 
     diagonal: Array
     definite: bool | None = None  # positive semidefinite; None if unknown
     held = False  # in memory, as one matrix
+    linear = False  # of a linear kernel, whose products go through the primal weights
+    components: Sequence[Index] = ()  # sets of variables between which K is 0, if any are known
 
     def __len__(self) -> int:
         return len(self.diagonal)
@@ -31,15 +34,32 @@ class Gram:
     def largest_root(self) -> float:
         return float(self.roots.max())
 
+    @cached_property
+    def single_errors(self) -> Array | None:
+        """The typical error of a float32 value in each column; None if there are no such values."""
+        return None
+
     def block(self, rows: Index, columns: Index) -> Array:
         """K[rows][:, columns], as a new array. The same object twice marks it as symmetric."""
         raise NotImplementedError
 
+    def working_block(self, index: Index, single: bool) -> Array:
+        """`square` for SMO: a new, contiguous array, which may have padding to its right."""
+        return np.ascontiguousarray(self.square(index))
+
     def product(
-        self, index: Index, weights: Array, rows: Index | None = None, slack: float = 0
+        self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
     ) -> Array:
-        """K[rows][:, index] @ weights, on all rows by default. An error of `slack` is allowed."""
+        """K[rows][:, index] @ weights, on all rows by default."""
         raise NotImplementedError
+
+    def estimate(self, index: Index, weights: Array, rows: Index) -> tuple[Array, Array] | None:
+        """`product` in float32 and a proven bound on its error, if that is worth having."""
+        return None
+
+    def features(self) -> Points | None:
+        """X, dense or sparse, if K is known to be XX'."""
+        return None
 
     def subset(self, index: Index) -> "Gram":
         """The operator of K[index][:, index]."""
@@ -63,44 +83,44 @@ def scatter(index: Index, weights: Array, size: int) -> Array:
     return np.asarray(np.bincount(index, weights, size), float)
 
 
-def gather(matrix: Array, rows: Index, columns: Index) -> Array:
+def gather(matrix: Array, rows: Index, columns: Index, dtype: type = np.float64) -> Array:
+    """matrix[rows][:, columns]."""
     if max(*matrix.shape, len(rows) / 4) <= SMALL:
         return matrix.take(rows, axis=0).take(columns, axis=1)
+    block: Array = np.empty((len(rows), len(columns)), dtype)
+    gather_into(block, np.arange(len(rows)), matrix, rows, columns)
+    return block
+
+
+def gather_into(block: Array, slots: Index, matrix: Array, rows: Index, columns: Index) -> None:
+    """Put matrix[rows][:, columns] in the rows `slots` of `block`."""
     from . import loops
 
-    block, frozen = np.empty((len(rows), len(columns))), read_only(matrix)
+    frozen = loops.read_only(matrix)
     share(
-        lambda band: loops.gather(frozen, rows[band], columns, block[band]),
+        lambda band: loops.gather(frozen, rows[band], columns, block, slots[band]),
         halves(len(rows), 1 + 10**6 // (len(columns) + 1)),
-        block.size,
+        len(rows) * len(columns),
     )
-    return block
 
 
 def combine(matrix: Array, rows: Index, weights: Array) -> Array:
     """weights @ matrix[rows], without a copy of those rows."""
     if max(matrix.shape) <= SMALL:
-        return scatter(rows, weights, len(matrix)) @ matrix
+        return weights @ matrix.take(rows, axis=0)
     from . import loops
 
-    total, frozen = np.zeros(matrix.shape[1]), read_only(matrix)
+    total, frozen = np.zeros(matrix.shape[1]), loops.read_only(matrix)
     share(
         lambda part: loops.combine(frozen, rows, weights, part.start, total[part]),
-        halves(len(total), 4000),
+        halves(len(total), 8000),
         len(rows) * len(total) / 4,
     )
     return total
 
 
-def read_only(matrix: Array) -> Array:
-    """One array type for numba to compile, whether or not the caller's is writable."""
-    view = matrix.view()
-    view.flags.writeable = False
-    return view
-
-
 class Stored(Gram):
-    """A matrix held in memory. `source` is the operator that computed it, if any."""
+    """A matrix in memory, perhaps with padding. `source` is the operator that computed it."""
 
     held = True
 
@@ -108,90 +128,33 @@ class Stored(Gram):
         self.values = values.T if values.strides[0] < values.strides[1] else values
         self.diagonal, self.definite, self.source = values.diagonal().copy(), definite, source
 
+    @cached_property
+    def single_errors(self) -> Array | None:
+        usable = SINGLE_RANGE[0] < self.largest_root**2 < SINGLE_RANGE[1] and len(self) > SMALL
+        return EPS32 / 2 * self.largest_root * self.roots if usable else None
+
     def block(self, rows: Index, columns: Index) -> Array:
         return gather(self.values, rows, columns)
 
+    def working_block(self, index: Index, single: bool) -> Array:
+        return gather(self.values, index, index, np.float32 if single else np.float64)
+
     def product(
-        self, index: Index, weights: Array, rows: Index | None = None, slack: float = 0
+        self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
     ) -> Array:
         total = combine(self.values, index, weights)
-        return total if rows is None else total[rows]
+        return total[: len(self)] if rows is None else total[rows]
 
     def sharper(self, weights: Array, tolerance: float) -> Gram | None:
-        twin = self.source and self.source.sharper(weights, tolerance)
-        return Stored(twin.matrix(), self.definite) if twin else None
+        if self.source is None:
+            return None
+        lossy = EPS * self.largest_root * (self.roots @ np.abs(weights)) > tolerance
+        return (
+            self.source if self.source.linear and lossy else self.source.sharper(weights, tolerance)
+        )
 
     def matrix(self) -> Array:
-        return self.values
-
-
-class Computed(Gram):
-    """A kernel on a set of points, evaluated afresh whenever values are needed."""
-
-    def __init__(self, kernel: Kernel, side: Any, diagonal: Array) -> None:
-        self.kernel, self.side, self.diagonal = kernel, side, diagonal
-        self.definite = kernel.definite
-
-    @classmethod
-    def on(cls, kernel: Kernel, points: Points) -> "Computed":
-        measure = kernel.measure.about(points)
-        diagonal = kernel_diagonal(kernel, points)
-        return cls(replace(kernel, measure=measure), measure.embed(points), diagonal)
-
-    def columns(self, index: Index) -> Columns:
-        return Columns(self.kernel, self.side[index], len(index))
-
-    def block(self, rows: Index, columns: Index) -> Array:
-        if rows is columns:
-            return self._symmetric(rows)
-        return self.columns(columns).matrix(lambda band: self.side[rows[band]], len(rows))
-
-    def product(
-        self, index: Index, weights: Array, rows: Index | None = None, slack: float = 0
-    ) -> Array:
-        side, measure = self.side, self.kernel.measure
-        if self.kernel.linear:  # through the primal weight vector
-            primal = measure.partner(side[index]) @ weights
-            return measure(side if rows is None else side[rows], primal)
-        if slack and self._single_error * np.linalg.norm(weights) < slack:
-            side, weights = self._single, weights.astype(np.float32)
-        columns = Columns(self.kernel, side[index], len(index))
-        if rows is None:
-            return columns.times(side.__getitem__, len(self), weights)
-        return columns.times(lambda band: side[rows[band]], len(rows), weights)
-
-    @cached_property
-    def _single(self) -> Any:
-        return self.side.astype(np.float32)
-
-    @cached_property
-    def _single_error(self) -> float:
-        """The typical error of a value computed in float32, which is twice as fast."""
-        return self.kernel.measure.single_error(self.side) * abs(self.diagonal[0])
-
-    def _symmetric(self, index: Index) -> Array:
-        """Compute the tiles on and below the diagonal, and mirror them."""
-        size, side = len(index), self.side[index]
-        values, bands = np.empty((size, size)), cut(size, min(180 + size // 16, 400))
-        partners = [self.kernel.measure.partner(side[band]) for band in bands]
-
-        def fill(pair: tuple[int, int]) -> None:
-            rows, columns = bands[pair[0]], bands[pair[1]]
-            tile = self.kernel.tile(side[rows], partners[pair[1]])
-            values[rows, columns] = tile
-            if rows != columns:
-                values[columns, rows] = tile.T
-
-        pairs = [(i, j) for i in range(len(bands)) for j in range(i + 1)]
-        share(fill, pairs, values.size * self.kernel.cost / 2)
-        return values
-
-    def subset(self, index: Index) -> Gram:
-        return Computed(self.kernel, self.side[index], self.diagonal[index])
-
-    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
-        twin = self.kernel.sharper(self.side, weights, tolerance)
-        return Computed(*twin, self.diagonal) if twin else None
+        return self.values[:, : len(self)]
 
 
 class Coded(Gram):
@@ -204,29 +167,87 @@ class Coded(Gram):
 
     def __init__(self, base: Gram, points: Index, codes: Array | None = None) -> None:
         self.base, self.points, self.codes, self.definite = base, points, codes, base.definite
-        self.diagonal = base.diagonal[points] * (1 if codes is None else (codes**2).sum(axis=1))
+        self.diagonal, self.linear = base.diagonal[points], base.linear and codes is None
+        if codes is not None:
+            self.diagonal *= (codes**2).sum(axis=1)
+
+    @cached_property
+    def single_errors(self) -> Array | None:
+        errors = self.base.single_errors
+        if errors is None or self.codes is None:
+            return None if errors is None else errors[self.points]
+        return errors[self.points] * np.abs(self.codes).max() ** 2
+
+    def _times_codes(self, block: Array, rows: Index, columns: Index) -> None:
+        if self.codes is None:
+            return
+        left, right = (self.codes[side].astype(block.dtype) for side in (rows, columns))
+        for factor in (left, right.T) if self.codes.shape[1] == 1 else (left @ right.T,):
+            block[:, : len(columns)] *= factor
 
     def block(self, rows: Index, columns: Index) -> Array:
         points = self.points[rows]
         block = self.base.block(points, points if rows is columns else self.points[columns])
-        if self.codes is not None and self.codes.shape[1] == 1:
-            block *= self.codes[rows]
-            block *= self.codes[columns].T
-        elif self.codes is not None:
-            block *= self.codes[rows] @ self.codes[columns].T
+        self._times_codes(block, rows, columns)
         return block
 
+    def working_block(self, index: Index, single: bool) -> Array:
+        block = self.base.working_block(self.points[index], single)
+        self._times_codes(block, index, index)
+        return block
+
+    def _distinct(self, variables: Index) -> tuple[Index, Index | slice]:
+        """The points under `variables`, each once; and the place of each variable among them."""
+        points = self.points[variables]
+        if len(self) <= len(self.base):
+            return points, slice(None)
+        used = np.zeros(len(self.base), bool)
+        used[points] = True
+        distinct, places = used.nonzero()[0], np.empty(len(used), np.intp)
+        places[distinct] = np.arange(len(distinct))
+        return distinct, places[points]
+
+    def _terms(self, index: Index, weights: Array) -> tuple[Index, Array]:
+        """The same sum over points, each once."""
+        if len(self) <= len(self.base):
+            return self.points[index], weights
+        merged = scatter(self.points[index], weights, len(self.base))
+        used = merged.nonzero()[0]
+        return used, merged[used]
+
     def product(
-        self, index: Index, weights: Array, rows: Index | None = None, slack: float = 0
+        self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
     ) -> Array:
-        targets = self.points if rows is None else self.points[rows]
+        rows = np.arange(len(self)) if rows is None else rows
+        targets, places = self._distinct(rows)
         if self.codes is None:
-            return self._on_points(index, weights, targets, slack)
-        total = np.zeros(len(targets))
+            return self.base.product(*self._terms(index, weights), targets, single)[places]
+        total = np.zeros(len(rows))
         for code in self.codes.T:
-            product = self._on_points(index, weights * code[index], targets, slack)
-            total += product * (code if rows is None else code[rows])
+            terms = self._terms(index, weights * code[index])
+            total += self.base.product(*terms, targets, single)[places] * code[rows]
         return total
+
+    def estimate(self, index: Index, weights: Array, rows: Index) -> tuple[Array, Array] | None:
+        if self.codes is not None:
+            return None
+        targets, places = self._distinct(rows)
+        found = self.base.estimate(*self._terms(index, weights), targets)
+        return None if found is None else (found[0][places], found[1][places])
+
+    def features(self) -> Points | None:
+        features = self.base.features() if self.linear else None
+        return None if features is None else features[self.points]
+
+    def subset(self, index: Index) -> Gram:
+        return Coded(
+            self.base, self.points[index], None if self.codes is None else self.codes[index]
+        )
+
+    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
+        merged = scatter(self.points, np.abs(weights), len(self.base))
+        twin = self.base.sharper(merged, tolerance)
+        return Coded(twin, self.points, self.codes) if twin else None
 
     def matrix(self) -> Array:
         in_place = len(self) == len(self.base) and (np.diff(self.points) == 1).all()
@@ -234,47 +255,73 @@ class Coded(Gram):
             return np.einsum("ij,i,j->ij", self.base.matrix(), *self.codes.T, *self.codes.T)
         return super().matrix()
 
-    def _on_points(self, index: Index, weights: Array, targets: Index, slack: float) -> Array:
-        if self.base.held and len(self) <= len(self.base):  # nothing to merge
-            return self.base.product(self.points[index], weights, targets)
-        merged = scatter(self.points[index], weights, len(self.base))
-        used = np.flatnonzero(merged)
-        if 2 * len(targets) > len(self.base):
-            return self.base.product(used, merged[used], None, slack)[targets]
-        return self.base.product(used, merged[used], targets, slack)
-
-    def subset(self, index: Index) -> Gram:
-        base, points = self.base, self.points[index]
-        if not base.held:
-            distinct, points = np.unique(points, return_inverse=True)
-            base = base.subset(distinct)
-        return Coded(base, points, None if self.codes is None else self.codes[index])
-
-    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
-        merged = scatter(self.points, np.abs(weights), len(self.base))
-        twin = self.base.sharper(merged, tolerance)
-        return Coded(twin, self.points, self.codes) if twin else None
-
 
 class Augmented(Gram):
     """K + RR', for a tall matrix R."""
 
     def __init__(self, base: Gram, tall: Array) -> None:
         self.base, self.tall, self.definite = base, tall, base.definite
-        self.diagonal = base.diagonal + (tall**2).sum(axis=1)
+        self.diagonal = base.diagonal + np.einsum("ij,ij->i", tall, tall)
+
+    @cached_property
+    def single_errors(self) -> Array | None:
+        errors = self.base.single_errors
+        return None if errors is None else errors + EPS32 / 2 * self.diagonal
+
+    def _added(self, block: Array, rows: Index, columns: Index) -> Array:
+        from scipy.linalg.blas import get_blas_funcs
+
+        right = np.zeros((block.shape[1], self.tall.shape[1]))
+        right[: len(columns)] = self.tall[columns]
+        gemm = get_blas_funcs("gemm", dtype=block.dtype)
+        return gemm(1.0, right, self.tall[rows], 1.0, block.T, trans_b=True, overwrite_c=True).T
 
     def block(self, rows: Index, columns: Index) -> Array:
-        from scipy.linalg.blas import dgemm
+        return self._added(self.base.block(rows, columns), rows, columns)
 
-        block = self.base.block(rows, columns)
-        left, right = self.tall[rows], self.tall[columns]
-        return dgemm(1.0, right, left, 1.0, block.T, trans_b=True, overwrite_c=True).T  # in place
+    def working_block(self, index: Index, single: bool) -> Array:
+        return self._added(self.base.working_block(index, single), index, index)
 
     def product(
-        self, index: Index, weights: Array, rows: Index | None = None, slack: float = 0
+        self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
     ) -> Array:
-        tall = self.tall if rows is None else self.tall[rows]
-        return self.base.product(index, weights, rows, slack) + tall @ (weights @ self.tall[index])
+        added = (self.tall if rows is None else self.tall[rows]) @ (weights @ self.tall[index])
+        return self.base.product(index, weights, rows, single) + added
 
-    def subset(self, index: Index) -> Gram:
-        return Augmented(self.base.subset(index), self.tall[index])
+
+class BlockDiagonal(Gram):
+    """Small matrices along a diagonal: those of `base` on each of the `subsets` of its points."""
+
+    def __init__(self, base: Gram, subsets: Sequence[Index]) -> None:
+        self.base, self.subsets, self.definite = base, subsets, base.definite
+        self.points = np.concatenate(subsets)
+        self.diagonal = base.diagonal[self.points]
+        self.owner = np.repeat(np.arange(len(subsets)), [len(subset) for subset in subsets])
+        ends = np.cumsum([len(subset) for subset in subsets]).tolist()
+        self.components = [np.arange(end - len(part), end) for end, part in zip(ends, subsets)]
+        self.blocks = [base.working_block(subset, False) for subset in subsets]
+
+    def block(self, rows: Index, columns: Index) -> Array:
+        alike = self.owner[rows, None] == self.owner[columns]
+        return self.base.block(self.points[rows], self.points[columns]) * alike
+
+    def working_block(self, index: Index, single: bool) -> Array:
+        """A whole component's is not a copy."""
+        owner = self.owner[index[0]]
+        return self.blocks[owner] if index is self.components[owner] else self.square(index)
+
+    def product(
+        self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
+    ) -> Array:
+        full, total = scatter(index, weights, len(self)), np.zeros(len(self))
+        for owner in np.unique(self.owner[index]).tolist():
+            block, start = self.blocks[owner], self.components[owner][0]
+            part = slice(start, start + len(block))
+            total[part] = block[:, : len(block)] @ full[part]
+        return total if rows is None else total[rows]
+
+    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
+        largest = np.zeros(len(self.base))
+        np.maximum.at(largest, self.points, np.abs(weights))
+        twin = self.base.sharper(largest, tolerance)
+        return BlockDiagonal(twin, self.subsets) if twin else None

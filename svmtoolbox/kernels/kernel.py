@@ -41,12 +41,14 @@ class Kernel:
         """The arguments `kernel` and `kerneloption` that make it; the option may be MATLAB's []."""
         return self.function or self.name, np.empty((0, 0)) if self.option is None else self.option
 
+    @property
+    def gaussian_weights(self) -> Array | float | None:
+        """The w of exp(-sum_l w_l (u_l - v_l)^2), if the kernel is that."""
+        return self.measure.squared_weights() if self.shape is exp else None
+
     def tuned(self) -> "Kernel":
         """The same kernel with compiled loops, for jobs that repay loading numba."""
-        from . import loops
-
-        shape = loops.exp if self.shape is exp else self.shape
-        return replace(self, measure=replace(self.measure, tuned=True), shape=shape)
+        return replace(self, measure=replace(self.measure, tuned=True))
 
     def centre(self, points: Points) -> Array | None:
         """Where a machine with a bias should put the origin, if it matters.
@@ -54,8 +56,12 @@ class Kernel:
         Moving the origin adds to a linear kernel only what the bias takes up. But far from the
         origin, those terms would swamp the digits that tell the points apart.
         """
-        movable = self.linear and isinstance(points, np.ndarray) and len(points)
-        return points.mean(axis=0) if movable else None
+        if not (self.linear and isinstance(points, np.ndarray) and len(points)):
+            return None
+        least, most = points.min(axis=0), points.max(axis=0)
+        # Only then is a column far, and the subtraction exact (Sterbenz's lemma).
+        far = most - least <= np.minimum(np.abs(least), np.abs(most))
+        return np.where(far, (least + most) / 2, 0) if far.any() else None
 
     def sharper(self, side: Any, weights: Any, tolerance: float) -> "tuple[Kernel, Any] | None":
         """A slower twin and its side, if its errors times `weights` could pass `tolerance`."""
@@ -72,7 +78,10 @@ class Kernel:
             )
 
     def tile(self, side: Any, partner: Any, *, check: bool = True) -> Array:
-        values = self.shape(self.measure(side, partner))
+        shape = self.shape
+        if shape is exp and self.measure.tuned:
+            from .loops import exp as shape
+        values = shape(self.measure(side, partner))
         return self.checked(values) if check and not self.decreasing else values
 
     def checked(self, values: Array) -> Array:

@@ -1,51 +1,36 @@
 """Compiled loops over kernel values. Import this module only where a job is large."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from ..conventions.types import Array, Index
-from ..runtime.jit import compiled, larger
+from ..runtime.jit import compiled
+from ..runtime.lanes import BYTES, exp2, load, spread, store
 
-TAYLOR = tuple(1 / math.factorial(k) for k in range(13))
-LOG2 = math.log(2)
+LANES = BYTES // 8
+
+
+def read_only(matrix: Array) -> Array:
+    """One array type for numba to compile, whether or not the caller's is writable."""
+    view = matrix.view()
+    view.flags.writeable = False
+    return view
 
 
 def exp(s: Array) -> Array:
     """exp(s) in place, for s <= 0. Without AVX-512, numpy's is five times slower."""
     s = np.ascontiguousarray(s)
-    (_exp64 if s.itemsize == 8 else _exp32)(s.reshape(-1))
+    whole = s.size - s.size % LANES
+    _exp(s.reshape(-1)[:whole], np.array([1 / math.log(2)]))
+    np.exp(s.reshape(-1)[whole:], out=s.reshape(-1)[whole:])
     return s
 
 
 @compiled
-def _exp64(s: Array) -> None:
-    # exp(x) = 2^k exp(r) with |r| <= log(2)/2, where 13 terms of the series are exact.
-    c = TAYLOR
-    for i in range(len(s)):
-        x = -larger(-larger(s[i], -1023 * LOG2), 0.0)
-        k = np.rint(x * (1 / LOG2))
-        r = x - k * LOG2
-        r2 = r * r
-        high = c[8] + c[9] * r + r2 * (c[10] + c[11] * r + r2 * c[12])
-        middle = c[4] + c[5] * r + r2 * (c[6] + c[7] * r + r2 * high)
-        series = 1 + r + r2 * (c[2] + c[3] * r + r2 * middle)
-        # Adding 2^52 leaves k + 1023 in the low bits, and a shift makes it the exponent.
-        bits = np.float64(k + (2.0**52 + 1023)).view(np.int64) << 52
-        s[i] = series * np.int64(bits).view(np.float64)
-
-
-@compiled
-def _exp32(s: Any) -> None:
-    c, f = TAYLOR, np.float32
-    for i in range(len(s)):
-        x = larger(s[i], f(-40))  # lower still, products with weights would be slow denormals
-        k = np.rint(x * f(1 / LOG2))
-        r = x - k * f(LOG2)
-        high = f(c[3]) + r * (f(c[4]) + r * (f(c[5]) + r * f(c[6])))
-        series = f(1) + r * (f(1) + r * (f(c[2]) + r * high))
-        s[i] = series * np.int32((np.int32(k) + 127) << 23).view(np.float32)
+def _exp(s: Array, factor: Array) -> None:
+    for i in range(0, len(s), LANES):
+        store(s, i, exp2(load(s, i) * spread(factor, 0)))
 
 
 @compiled
@@ -61,10 +46,10 @@ def differences(x: Array, columns: Array, weights: Array, power: int, tile: Arra
 
 
 @compiled
-def gather(matrix: Array, rows: Index, columns: Index, block: Array) -> None:
-    """block[i, j] = matrix[rows[i], columns[j]]."""
+def gather(matrix: Array, rows: Index, columns: Index, block: Array, slots: Index) -> None:
+    """block[slots[i], j] = matrix[rows[i], columns[j]]."""
     for i in range(len(rows)):
-        source, target = matrix[rows[i]], block[i]
+        source, target = matrix[rows[i]], block[slots[i]]
         for j in range(len(columns)):
             target[j] = source[np.uintp(columns[j])]  # unsigned: no test for a negative index
 

@@ -18,12 +18,13 @@ from .exact import exact_product
 EPS = float(np.finfo(float).eps)
 EPS32 = float(np.finfo(np.float32).eps)
 FAR = 5e3  # past this |u|^2, in widths, |u|^2 + |v|^2 - 2u'v has lost too many digits
-SUM_ERROR = 1e-10  # relative; a primal weight that could be further off is summed exactly
+FILLED = 0.4  # of its entries are not 0, for a sparse column to be centred
+SUM_ERROR = 1e-12  # relative; a primal weight that could be further off is summed exactly
 
 
 def loses_digits(sizes: Array, weights: Any, tolerance: float) -> bool:
     """Tell whether the rounding of terms of these `sizes`, times `weights`, would be noticed."""
-    return bool((EPS * sizes * np.abs(weights) > tolerance).any())
+    return bool(np.count_nonzero(np.abs(sizes * weights) > tolerance / EPS))
 
 
 def squared_norms(points: Points, weights: Any = 1.0) -> Array:
@@ -32,6 +33,19 @@ def squared_norms(points: Points, weights: Any = 1.0) -> Array:
     if np.size(weights) == 1:
         return weights * np.einsum("ij,ij->i", points, points)
     return np.einsum("ij,ij,j->i", points, points, weights)
+
+
+def filled_means(points: Points) -> Points:
+    """As a sparse row, the means of those sparse columns that centring would hardly fill in."""
+    from scipy.sparse import csr_array
+
+    count, dimension = points.shape
+    filled = np.bincount(points.indices, minlength=dimension) > FILLED * count
+    return csr_array((filled * points.sum(axis=0) / max(count, 1)).reshape(1, -1))
+
+
+def minus_row(points: Points, row: Points) -> Points:
+    return points - row[np.zeros(points.shape[0], np.intp)] if row.nnz else points
 
 
 @dataclass
@@ -51,13 +65,17 @@ class Measure:
         """All the values, if they exist already."""
         return None
 
+    def primal(self, z: Points, weights: Any) -> Array:
+        """For a bilinear measure, the vector p such that measure(x, z) @ weights = x @ p."""
+        raise NotImplementedError
+
+    def squared_weights(self) -> Array | float | None:
+        """The weights of the features, if the measure is minus a squared distance."""
+        return None
+
     def times(self, x: Points, z: Points, weights: Any) -> Array | None:
         """measure(x, z) @ weights, if there is a shorter way to it than through tiles."""
         return None
-
-    def single_error(self, side: Any) -> float:
-        """The typical error of a value computed in float32; inf if that cannot be done."""
-        return np.inf
 
     def sharper(self, side: Any, weights: Any, tolerance: float) -> "tuple[Measure, Any] | None":
         """See `Kernel.sharper`."""
@@ -67,8 +85,8 @@ class Measure:
         """A measure that ranks the points as this one does, and keeps exact ties."""
         return self.direct()
 
-    def coordinates(self, points: Points) -> Array | None:
-        """Dense rows whose dot products are the measure, if there are such."""
+    def coordinates(self, points: Points) -> Points | None:
+        """Rows whose dot products are the measure, if there are such."""
         return None
 
     def about(self, points: Points) -> "Measure":
@@ -113,13 +131,15 @@ class Dot(Measure):
     def __call__(self, side: Points, partner: Any) -> Array:
         return exact_product(side, partner) if self.exact else dense(side @ partner)
 
-    def times(self, x: Points, z: Points, weights: Any) -> Array:
-        """Through the primal weight vector, z'weights."""
+    def primal(self, z: Points, weights: Any) -> Array:
         weights = dense(weights)
-        primal = z.T @ weights
-        if (EPS * (abs(z).T @ np.abs(weights)) > SUM_ERROR * np.abs(primal)).any():
-            primal = exact_product(z.T, weights)
-        return x @ self.partner(primal.T)
+        total = z.T @ weights
+        if (EPS * (abs(z).T @ np.abs(weights)) > SUM_ERROR * np.abs(total)).any():
+            total = exact_product(z.T, weights)
+        return self.partner(total.T)
+
+    def times(self, x: Points, z: Points, weights: Any) -> Array:
+        return x @ self.primal(z, weights)
 
     def sharper(self, side: Points, weights: Any, tolerance: float) -> tuple[Measure, Any] | None:
         hidden = self.steepness and not self.exact
@@ -127,9 +147,11 @@ class Dot(Measure):
             return replace(self, exact=True), side
         return None
 
-    def coordinates(self, points: Points) -> Array | None:
-        plain = np.ndim(self.metric) < 2 and not is_sparse(points)
-        return points * np.sqrt(self.metric) if plain else None
+    def coordinates(self, points: Points) -> Points | None:
+        if np.ndim(self.metric) == 2:
+            return None
+        scaled = points * np.sqrt(self.metric) if np.any(self.metric != 1) else points
+        return scaled.tocsr() if is_sparse(scaled) else scaled
 
     def diagonal(self, points: Points) -> Array:
         if np.ndim(self.metric) == 2:
@@ -198,9 +220,6 @@ class Embedded:
     def __getitem__(self, index: Any) -> "Embedded":
         return Embedded(self.features[index], self.norms[index], self.points, self.rows[index])
 
-    def astype(self, dtype: Any) -> "Embedded":
-        return replace(self, features=self.features.astype(dtype))
-
 
 @dataclass
 class Distance(Measure):
@@ -210,12 +229,13 @@ class Distance(Measure):
     """
 
     weights: Any
+    means: Points = field(default=None, kw_only=True)  # a sparse row, to take from sparse points
     by_matrix_product = True
 
     def about(self, points: Points) -> Measure:
-        """Centre the points, unless that would fill them in, or copy many features for nothing."""
+        """Centre the points, but neither fill them in, nor copy many features for nothing."""
         if is_sparse(points):
-            return self
+            return replace(self, means=filled_means(points))
         sample = points[:: len(points) // 128 + 1]
         if points.shape[1] > 200 and squared_norms(sample, self.weights).max(initial=0) < 50:
             return self
@@ -229,14 +249,18 @@ class Distance(Measure):
     def unscaled(self) -> Measure:
         return self.direct().unscaled()
 
+    def squared_weights(self) -> Array | float:
+        return self.weights
+
     def sharper(self, side: Embedded, weights: Any, tolerance: float) -> tuple[Measure, Any] | None:
         if loses_digits(side.norms, weights, tolerance):
             return self.direct(), side.points[side.rows]
         return None
 
     def embed(self, points: Points) -> Embedded:
-        norms = squared_norms(points, self.weights)
-        return Embedded(points, norms, points, np.arange(len(norms)))
+        features = points if self.means is None else minus_row(points, self.means)
+        norms = squared_norms(features, self.weights)
+        return Embedded(features, norms, points, np.arange(len(norms)))
 
     def partner(self, side: Embedded) -> Any:
         far = np.flatnonzero(~(side.norms < FAR))
@@ -267,9 +291,6 @@ class CentredDistance(Distance):
     """On centred and scaled points, the whole identity is (u, |u|^2, 1)'(2v, -1, -|v|^2)."""
 
     centre: Array
-
-    def single_error(self, side: Embedded) -> float:
-        return EPS32 * (1 + 2 * side.norms.mean())
 
     def embed(self, points: Points) -> Embedded:
         count, dimension = points.shape

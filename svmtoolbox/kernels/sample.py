@@ -8,7 +8,8 @@ from ..conventions.frames import column_names
 from ..conventions.inputs import as_points, as_rows, check_finite, is_omitted, shape_of
 from ..conventions.types import Array, Index, KernelLike, OptionLike, Points, PointsLike
 from ..runtime.threads import on_cores, share
-from .gram import Computed, Gram
+from .computed import Computed
+from .gram import Gram
 from .kernel import Kernel
 from .memory import gram_of
 from .table import given_matrix, is_numerical, make_kernel, precomputed
@@ -72,23 +73,22 @@ class Sample:
         assert self.centre is not None
         return kernel_product(self.kernel, self.centre[None], self.points[support], weights).item()
 
-    def _compiled(self, wanted: bool = False) -> Kernel:
-        return self.kernel.tuned() if wanted or len(self) > SMALL else self.kernel
-
     @on_cores
     def whole(self) -> Array:
         """The kernel matrix, as a new array."""
-        given = self.kernel.measure.stored()
-        return (
-            Computed.on(self._compiled(), self.inputs).matrix() if given is None else given.copy()
-        )
+        if (given := self.kernel.measure.stored()) is not None:
+            return given.copy()
+        kernel = self.kernel.tuned() if len(self) > SMALL else self.kernel
+        return Computed.on(kernel, self.inputs).matrix()
 
     @on_cores
     def gram(
         self, *, compiled: bool = False, shared: bool = False, classes: Index | None = None
     ) -> Gram:
         """The operator of the kernel matrix. `compiled` says that numba will be loaded anyway."""
-        return gram_of(self._compiled(compiled), self.inputs, shared=shared, classes=classes)
+        return gram_of(
+            self.kernel, self.inputs, compiled or len(self) > SMALL, shared=shared, classes=classes
+        )
 
 
 def examined(kernel: Kernel, inputs: Points) -> Kernel:

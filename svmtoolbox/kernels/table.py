@@ -25,7 +25,7 @@ def numbers(option: OptionLike, *lengths: int) -> Array:
 def width(option: OptionLike, dimension: int = 1) -> Array | float:
     """One positive width, or one for each feature."""
     values = numbers(option, 1, dimension)
-    if not (values.min() > 1e-150 and values.max() < 1e150):  # their squares must be floats
+    if not all(1e-150 < value < 1e150 for value in values.tolist()):  # their squares must be floats
         raise ValueError(f"kerneloption is {values}; give a positive width, from 1e-150 to 1e150")
     return values if len(values) > 1 else values.item()
 

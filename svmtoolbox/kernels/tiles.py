@@ -11,6 +11,7 @@ from ..conventions.inputs import is_sparse
 from ..conventions.types import Array, Points
 from ..runtime.threads import on_cores, share
 from .kernel import Kernel, unchanged
+from .measures import FAR, loses_digits
 
 EVALUATION_ERROR = 1e-7  # what one term may lose to rounding, in the units of f
 SMALL = 250  # up to this many points, a job is over before numba has loaded
@@ -87,10 +88,13 @@ def _used_columns(weights: Any) -> tuple[Any, Array]:
     return used, weights[:, used].toarray()
 
 
+def _repays_numba(count: int, centres: int) -> bool:
+    return count * centres > (SMALL**2 if centres > SMALL else 2**23)
+
+
 def _columns(kernel: Kernel, count: int, z: Points, largest_weight: float) -> Columns:
     """Choose how to compute the kernel between `count` points and the points `z`."""
-    values = count * z.shape[0]
-    if values > (SMALL**2 if z.shape[0] > SMALL else 2**23):
+    if _repays_numba(count, z.shape[0]):
         kernel = kernel.tuned()
     # For a few rows, embedding z would cost more than the differences themselves.
     few = count <= 4 and not is_sparse(z)
@@ -132,5 +136,14 @@ def kernel_product(kernel: Kernel, x: Points, z: Points, weights: Any) -> Array:
     if kernel.shape is unchanged and (short := kernel.measure.times(x, z, weights)) is not None:
         return kernel.checked(short)
     largest = abs(weights).max() if z.shape[0] else 0
+    many = _repays_numba(x.shape[0], z.shape[0])
+    if many and kernel.gaussian_weights is not None and weights.ndim == 1:
+        from . import gaussian
+
+        if gaussian.fits_dense(z):
+            centres = gaussian.Embedding.of(z, kernel.gaussian_weights, single=False)
+            norms = centres.norms / 2
+            if norms.max() < FAR and not loses_digits(norms, weights, EVALUATION_ERROR):
+                return kernel.checked(gaussian.evaluate(x, centres, np.array(weights)))
     columns = _columns(kernel, x.shape[0], z, largest)
     return columns.times(lambda band: columns.kernel.measure.embed(x[band]), x.shape[0], weights)

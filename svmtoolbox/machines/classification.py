@@ -110,6 +110,9 @@ def svmclass(
     settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-9)
     data = TwoClasses("Xapp yi phi", Xapp, yi, kernel, kerneloption, one_basis(phi, span))
     cost, start = data.costs(C), data.start(alphainit)
+    settings.on_overlap = (
+        data.run.warn_of_overlap
+    )  # such a fit can last, so do not wait for its end
     fit = classify(data.gram(settings), data.y, cost, ridge, data.basis, settings, start)
     return ClassFit(**data.fields(fit, settings))
 

@@ -1,7 +1,5 @@
 """The toolbox's general quadratic programs."""
 
-import time
-
 import numpy as np
 
 from ..conventions.inputs import (
@@ -35,7 +33,7 @@ from ..models.info import FitInfo
 from ..runtime.threads import on_cores
 from ..solvers.choice import Settings, solve
 from ..solvers.problem import Infeasible, Problem
-from .training import reported
+from .training import Run, reported
 
 
 class Minimum(Result[Array], outputs="xnew lambda_ pos mu"):
@@ -109,7 +107,7 @@ def monqp(
     >>> xnew, pos
     (array([1.5, 0.5]), array([0, 1]))
     """
-    started, settings = time.perf_counter(), Settings.of(solver, tol, verbose)
+    run, settings = Run(), Settings.of(solver, tol, verbose)
     linear, column = as_vector("c", c), is_column(c)
     size, hessian = len(linear), np.atleast_2d(as_array("H", H, finite=False))
     if hessian.shape != (size, size) or not size:
@@ -159,7 +157,7 @@ def monqp(
         lambda_=oriented(solution.multipliers, column),
         pos=pos,
         mu=oriented(mu, column),
-        info=reported(solution.report, "H", solution.objective, started, settings.verbose),
+        info=reported(solution.report, "H", solution.objective, run, settings.verbose),
     )
 
 

@@ -35,29 +35,40 @@ Fields = dict[str, Any]
 StartLike = Numbers | Model[Any]
 
 
-def reported(
-    report: Report, kernel: str, objective: float, started: float, verbose: bool
-) -> FitInfo:
-    """Warn and print as needed. `started` is the clock at the entry of the call."""
+class Run:
+    """One call's clock, and the warnings that it has given."""
+
+    def __init__(self) -> None:
+        self.started, self.warned = time.perf_counter(), False
+
+    def warn_of_overlap(self) -> None:
+        if not self.warned:
+            self.warned = True
+            warn(
+                "the classes overlap, so with C=inf only the ridge lambda_ bounds the "
+                "multipliers; give a finite C"
+            )
+
+
+def reported(report: Report, kernel: str, objective: float, run: Run, verbose: bool) -> FitInfo:
+    """Warn and print as needed."""
     if report.indefinite:
         warn(
             f"kernel {kernel!r} is indefinite, so the problem is not convex: the result is "
             "a certified stationary point, but it may be only a local optimum"
         )
     if report.overlap:
-        warn(
-            "the classes overlap, so with C=inf only the ridge lambda_ bounds the "
-            "multipliers; give a finite C"
-        )
+        run.warn_of_overlap()
     info = FitInfo(
         "+".join(report.solvers),
-        report.iterations,
+        sum(phase.steps for phase in report.trace),
         report.violation,
         kernel,
         report.free,
         report.at_bound,
         objective,
-        time.perf_counter() - started,
+        time.perf_counter() - run.started,
+        tuple(report.trace),
     )
     if verbose:
         print("\n".join(f"{name:16}{text}" for name, text in info.summary().items()))
@@ -83,7 +94,7 @@ class Training:
         *,
         centre: bool = True,
     ) -> None:
-        self.started = time.perf_counter()
+        self.run = Run()
         x_name, self.y_name, basis_name = names.split()
         self.column, self.y = is_column(y), self._labels(y)
         labels = None if self.y is None else (self.y_name, len(self.y))
@@ -111,7 +122,7 @@ class Training:
 
     def info(self, fit: Fit, settings: Settings) -> FitInfo:
         name = self.sample.kernel.name
-        return reported(fit.report, name, fit.objective, self.started, settings.verbose)
+        return reported(fit.report, name, fit.objective, self.run, settings.verbose)
 
     def described(self) -> Fields:
         """The fields by which a model remembers what it is."""

@@ -138,6 +138,8 @@ def _outgoing(value: Any, hint: Any, row: bool = False) -> Any:
             for name, item in items.items()
             if not isinstance(item, Origin)
         }
+    if isinstance(value, tuple):
+        return [_outgoing(item, None) for item in value]
     if has_trait(hint, Trait.INDICES):
         value = value + 1
     column = isinstance(value, np.ndarray) and value.ndim == 1 and not row

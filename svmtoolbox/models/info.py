@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ..solvers.problem import Phase
+
 
 @dataclass(frozen=True)
 class FitInfo:
@@ -15,6 +17,7 @@ class FitInfo:
     at_bound: int
     objective: float
     seconds: float
+    trace: tuple[Phase, ...] = ()  # each method that ran, in order
 
     def summary(self) -> dict[str, str]:
         return {

@@ -13,6 +13,7 @@ from ..conventions.inputs import (
     as_index,
     default,
     is_omitted,
+    is_sparse,
 )
 from ..conventions.marks import origin_of
 from ..conventions.results import returns_all
@@ -162,7 +163,8 @@ def kernelpca(
         check_size("a full kernelpca", size, MOST_POINTS, "points", "give a small n_components")
     if with_matrix:
         check_output("the output Kt", size**2, "pass nargout=2")
-    by_svd = sample.kernel.linear and (not few or min(sample.inputs.shape) <= NARROW)
+    by_svd = sample.kernel.linear and not is_sparse(sample.inputs)
+    by_svd = by_svd and (not few or min(sample.inputs.shape) <= NARROW)
     coordinates = sample.kernel.measure.coordinates(sample.inputs) if by_svd else None
     if with_matrix or (coordinates is None and size <= ITERATED):
         matrix, means, largest = centred_matrix(sample)

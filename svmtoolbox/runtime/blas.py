@@ -31,7 +31,9 @@ def _libraries() -> tuple[list[Library], list[Library]]:
 def _swap(libraries: list[Library], counts: list[int]) -> list[int]:
     """Set the thread counts, and return what they were."""
     found = [library.get_num_threads() for library in libraries]
-    for library, count in zip(libraries, counts):
+    for library, count, old in zip(libraries, counts, found):
+        if count == old:
+            continue
         library.set_num_threads(count)
         # Since threadpoolctl 3.8, the thread that sets a count would otherwise lock others out.
         if hasattr(library, "clear_controlling_thread"):

@@ -3,6 +3,7 @@
 numba's disk cache does not notice an edit to this file: delete ``__pycache__`` after one.
 """
 
+import functools
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core.caching import FunctionCache
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 
 
 class _ForgivingCache(FunctionCache):
@@ -39,21 +40,55 @@ def compiled(function: Callable[..., Any]) -> Any:
     return dispatcher
 
 
+def lowered(generate: Callable[..., Any], typer: Callable[..., Any]) -> Callable[[Any], Any]:
+    """Compile a function as the LLVM code from `generate`, with the signature from `typer`."""
+
+    def decorate(function: Any) -> Any:
+        typed = functools.wraps(typer)(lambda *kinds: (typer(*kinds), generate))
+        return function if numba.config.DISABLE_JIT else intrinsic(typed)  # type: ignore[attr-defined]
+
+    return decorate
+
+
+def _maxnum(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    kind = args[0].type
+    maxnum = builder.module.declare_intrinsic(
+        "llvm.maxnum", [kind], ir.FunctionType(kind, [kind, kind])
+    )
+    return builder.call(maxnum, args, fastmath=("nnan", "nsz"))
+
+
+@lowered(_maxnum, lambda _, a, b: a(a, a))
 def larger(a: Any, b: Any) -> Any:
-    """max(a, b) with no care for NaN: unlike ``max``, a running one vectorises."""
-    return max(a, b)
+    """max(a, b) in the type of `a`, with no care for NaN: a running one then vectorises."""
+    return max(a, type(a)(b))
 
 
-def _typed_maxnum(context: Any, a: Any, b: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = args[0].type
-        maxnum = builder.module.declare_intrinsic(
-            "llvm.maxnum", [kind], ir.FunctionType(kind, [kind, kind])
-        )
-        return builder.call(maxnum, args, fastmath=("nnan", "nsz"))
-
-    return a(a, a), generate
+TAG_BITS = 14  # of a float32's 23, which leaves enough to compare by
+TAGS = 2**TAG_BITS
 
 
-_maxnum: Any = intrinsic(_typed_maxnum)
-overload(larger)(lambda a, b: lambda a, b: _maxnum(a, b))
+def _tagged(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    whole = ir.IntType(signature.args[0].bitwidth)
+    cleared = builder.and_(builder.bitcast(args[0], whole), whole(-TAGS))
+    return builder.bitcast(builder.or_(cleared, builder.trunc(args[1], whole)), args[0].type)
+
+
+@lowered(_tagged, lambda _, value, index: value(value, numba.int64))
+def tagged(value: Any, index: Any) -> Any:
+    """`value`, with `index` in its lowest bits. An arg-max then is a max, which vectorises."""
+    bits = value.view(f"i{value.itemsize}")
+    return type(bits)(int(bits) & -TAGS | index).view(value.dtype)
+
+
+def _tag(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    whole = ir.IntType(signature.args[0].bitwidth)
+    return builder.zext(
+        builder.and_(builder.bitcast(args[0], whole), whole(TAGS - 1)), ir.IntType(64)
+    )
+
+
+@lowered(_tag, lambda _, value: numba.int64(value))
+def tag(value: Any) -> Any:
+    """The index that `tagged` put in `value`."""
+    return int(value.view(f"i{value.itemsize}")) & (TAGS - 1)

@@ -1,38 +1,24 @@
-"""Independent fits through joblib: on local threads, or on whatever backend is configured."""
+"""Independent fits: on local threads, or through joblib on whatever backend is configured."""
 
+import os
 import sys
-import threading
-import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ..conventions.inputs import as_scalar, is_omitted
+from ..conventions.types import Scalar
 from .progress import progress
-from .threads import cores, stoppable
+from .threads import cores, share
 
-WORTH_THREADS = 30_000  # points over all fits; below, joblib's polling costs more than it saves
+POINT_NANOSECONDS = 1000  # what a fit spends on a point, at the least
 
 Common = TypeVar("Common")
 Job = TypeVar("Job")
 Done = TypeVar("Done")
 
 
-@dataclass(eq=False)
-class _Parcel:
-    """What all jobs read. It is emptied after them, since joblib's cycles would keep it alive."""
-
-    content: Any
-
-    def __sizeof__(self) -> int:
-        return 2**20  # joblib sends an argument to a Dask worker once only if it is large
-
-    def close(self) -> None:
-        self.content = None
-
-
-def as_jobs(n_jobs: Any) -> int | None:
+def as_jobs(n_jobs: Scalar) -> int | None:
     if is_omitted(n_jobs):
         return None
     count = as_scalar("n_jobs", n_jobs)
@@ -51,73 +37,64 @@ def run_jobs(
     verbose: bool,
 ) -> list[Done]:
     """Return ``[work(common, job) for job in jobs]``. `points` is their total size."""
-    results = []
-    with (
-        cores() as threads,
-        progress(verbose, "fits", len(jobs)) as advance,
-        closing(_Parcel(common)) as parcel,
-        closing(_Batch()) as batch,
-    ):
-        if n_jobs == 1 or (n_jobs is None and points < WORTH_THREADS and not _configured()):
-            done = (work(common, job) for job in jobs)
-        else:
-            import joblib
+    backend, workers = _configured()
+    workers, results = n_jobs or workers, dict[int, Done]()
+    with progress(verbose, "jobs", len(jobs)) as advance:
 
-            backend = joblib.parallel.get_active_backend(prefer="threads")[0]
-            n_jobs = n_jobs or joblib.parallel.get_active_backend()[1]
-            n_jobs = n_jobs or (-1 if _configured() else threads)
-            form = "generator" if backend.supports_return_generator else "list"
-            parallel = joblib.Parallel(n_jobs, prefer="threads", return_as=form)
-            done = parallel(joblib.delayed(batch.run)(work, parcel, job) for job in jobs)
-        for result in done:
-            if batch.errors:
-                raise batch.errors.pop(0)
-            results.append(result)
+        def keep(number: int, result: Done) -> None:
+            results[number] = result
             advance(len(results))
-    return results
+
+        if backend is not None and workers != 1:
+            _through_joblib(work, common, jobs, backend, workers or -1, keep)
+        else:
+            if workers and workers < 0:  # as joblib counts
+                workers = max(1, (os.cpu_count() or 1) + 1 + workers)
+            with cores(None if workers == 1 else workers):
+                nanoseconds = 0 if workers == 1 else points * POINT_NANOSECONDS
+                share(lambda i: keep(i, work(common, jobs[i])), range(len(jobs)), nanoseconds)
+    return [results[number] for number in range(len(jobs))]
 
 
-class _Batch:
-    """The jobs of one call. After an error or an interrupt, joblib leaves its threads running.
-
-    It also keeps an error in a reference cycle, with all that the failed job held. So on local
-    threads, errors go round it.
-    """
-
-    def __init__(self, local: bool = True) -> None:
-        self.local, self.errors = local, list[Exception]()
-        self.stop, self.running = threading.Event(), set[int]()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Batch, (False,)  # other processes are joblib's to stop
-
-    def run(self, work: Callable[[Any, Any], Any], parcel: _Parcel, job: Any) -> Any:
-        self.running.add(threading.get_ident())
-        try:
-            if self.stop.is_set():
-                return None
-            with stoppable(self.stop), cores(1):
-                return work(parcel.content, job)
-        except Exception as error:
-            if not self.local:
-                raise
-            self.errors.append(error)
-            self.stop.set()
-            return None
-        finally:
-            self.running.discard(threading.get_ident())
-
-    def close(self) -> None:
-        self.stop.set()
-        while self.running:
-            time.sleep(0.005)
-        self.errors.clear()
-
-
-def _configured() -> bool:
-    """Tell whether ``joblib.parallel_config`` has chosen something other than local threads."""
+def _configured() -> tuple[Any, int | None]:
+    """The backend that ``joblib.parallel_config`` has chosen, unless it is threads; and n_jobs."""
     joblib = sys.modules.get("joblib")
     if joblib is None:
-        return False
+        return None, None
     backend = joblib.parallel.get_active_backend(prefer="threads")[0]
-    return type(backend) is not joblib.parallel.ThreadingBackend
+    local = type(backend) is joblib.parallel.ThreadingBackend
+    return None if local else backend, joblib.parallel.get_active_backend()[1]
+
+
+@dataclass(eq=False)
+class _Parcel:
+    """What all jobs read. It is emptied after them, since joblib's cycles would keep it alive."""
+
+    content: Any
+
+    def __sizeof__(self) -> int:
+        return 2**20  # joblib sends an argument to a Dask worker once only if it is large
+
+
+def _through_joblib(
+    work: Callable[[Common, Job], Done],
+    common: Common,
+    jobs: Sequence[Job],
+    backend: Any,
+    workers: int,
+    keep: Callable[[int, Done], None],
+) -> None:
+    import joblib
+
+    parcel, form = _Parcel(common), "generator" if backend.supports_return_generator else "list"
+    try:
+        calls = (joblib.delayed(_on_one_core)(work, parcel, job) for job in jobs)
+        for number, result in enumerate(joblib.Parallel(workers, return_as=form)(calls)):
+            keep(number, result)
+    finally:
+        parcel.content = None
+
+
+def _on_one_core(work: Callable[[Common, Job], Done], parcel: _Parcel, job: Job) -> Done:
+    with cores(1):
+        return work(parcel.content, job)

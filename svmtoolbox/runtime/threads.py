@@ -8,8 +8,9 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -18,6 +19,8 @@ from . import blas
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
+
+WAKING, STARTING = 1.5e5, 6e5  # nanoseconds of work that repay waking a helper, and starting one
 
 
 @functools.cache
@@ -30,15 +33,73 @@ def _keep_freed_pages() -> None:
     bytes(30 * 2**20)
 
 
+class _Task:
+    """Items that several threads take one at a time. The first error stops them all."""
+
+    def __init__(self, work: Callable[[Any], Any] | None, items: Sequence[Any]) -> None:
+        self.work, self.items = work, list(reversed(items))
+        self.errors: list[BaseException] = []
+        self.busy: list[threading.Lock] = []  # one for each thread that has joined in
+
+    def drain(self) -> None:
+        outer = _team.size, _team.task
+        _team.size, _team.task = 1, self  # what `work` shares in turn stays on its thread
+        try:
+            while self.work and not self.errors:
+                try:
+                    item = self.items.pop()
+                except IndexError:
+                    return
+                self.work(item)
+        except BaseException as error:
+            self.errors.append(error)
+        finally:
+            _team.size, _team.task = outer
+
+    def finish(self) -> None:
+        """Wait for the helpers that have begun; one that wakes later finds nothing to do."""
+        try:
+            for lock in self.busy:
+                with lock:
+                    pass
+        except BaseException as error:  # an interrupt
+            self.errors.append(error)
+        self.work = None
+        if self.errors:
+            try:
+                raise self.errors[0]
+            finally:
+                self.errors = [CancelledError()]  # the error holds this frame: avoid a cycle
+
+
 class _Team(threading.local):
     size = 0  # outside `cores`
-    helpers: ThreadPoolExecutor | None = None
-    stop: threading.Event | None = None
+    helpers: list[threading.Thread] | None = None
+    inbox: SimpleQueue[_Task | None]
+    task: _Task | None = None
 
 
 _team = _Team()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: vars(_team).clear())
+
+
+def _help(inbox: SimpleQueue[_Task | None]) -> None:
+    blas.limit_this_thread()
+    np.seterr(all="ignore")  # this is per thread
+    while task := inbox.get():
+        lock = threading.Lock()
+        with lock:
+            task.busy.append(lock)
+            task.drain()
+
+
+def _dismiss_helpers() -> None:
+    helpers, _team.helpers = _team.helpers or [], None
+    for _ in helpers:
+        _team.inbox.put(None)
+    for helper in helpers:
+        helper.join()
 
 
 @contextmanager
@@ -52,15 +113,14 @@ def cores(size: int | None = None) -> Iterator[int]:
         yield outer
         return
     _keep_freed_pages()
-    try:
-        with blas.single_threaded() as allowed, np.errstate(all="ignore"):
-            _team.size = size or allowed
+    with blas.single_threaded() as allowed, np.errstate(all="ignore"):
+        _team.size = size or allowed
+        try:
             yield _team.size
-    finally:
-        _team.size = outer
-        if not outer and _team.helpers:
-            helpers, _team.helpers = _team.helpers, None
-            helpers.shutdown()
+        finally:
+            _team.size = outer
+            if not outer and _team.helpers:
+                _dismiss_helpers()
 
 
 def on_cores(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
@@ -76,58 +136,36 @@ def on_cores(function: Callable[Arguments, Returned]) -> Callable[Arguments, Ret
     return call
 
 
-@contextmanager
-def stoppable(stop: threading.Event | None) -> Iterator[None]:
-    """Let `stop` end this thread's work, since only the main thread feels an interrupt."""
-    outer, _team.stop = _team.stop, stop
-    try:
-        yield
-    finally:
-        _team.stop = outer
-
-
 def checkpoint() -> None:
-    if _team.stop and _team.stop.is_set():
+    """End this thread's work if its task has failed, since only the main one feels an interrupt."""
+    if _team.task and _team.task.errors:
         raise CancelledError
+
+
+def worth_sharing(nanoseconds: float) -> bool:
+    """Tell whether a job of about this length repays waking a thread."""
+    return nanoseconds >= WAKING
 
 
 def share(work: Callable[[Any], Any], items: Sequence[Any], nanoseconds: float) -> None:
     """Call `work` on each item, in any order, on the threads that `cores` allows.
 
-    `nanoseconds` is a guess at the whole job. Waking a thread takes a tenth of a millisecond,
-    and starting one nearly a whole one.
+    `nanoseconds` is a guess at the whole job.
     """
-    queue = list(reversed(items))
-
-    def drain() -> None:
-        try:
-            while True:
-                try:
-                    item = queue.pop()
-                except IndexError:
-                    return
-                checkpoint()
-                work(item)
-        finally:
-            queue.clear()  # an error or an interrupt stops the other threads too
-
     count = min(_team.size, len(items)) - 1
-    if count < 1 or nanoseconds < (1.5e5 if _team.helpers else 2e6):
-        drain()
+    if count < 1 or nanoseconds < (WAKING if _team.helpers else STARTING):
+        for item in items:
+            checkpoint()
+            work(item)
         return
-    if not _team.helpers:
-        _team.helpers = ThreadPoolExecutor(_team.size - 1, "svmtoolbox", _start_helper)
-    jobs = [_team.helpers.submit(drain) for _ in range(count)]
-    try:
-        drain()
-    finally:
-        jobs = [job for job in jobs if not job.cancel()]
-        wait(jobs)
-    while jobs:
-        jobs.pop().result()  # popped, since an error that this frame held would be a cycle
-
-
-def _start_helper() -> None:
-    _team.size = 1
-    blas.limit_this_thread()
-    np.seterr(all="ignore")  # this is per thread
+    if _team.helpers is None:
+        _team.helpers, _team.inbox = [], SimpleQueue()
+    while len(_team.helpers) < count:
+        helper = threading.Thread(target=_help, args=(_team.inbox,), name="svmtoolbox", daemon=True)
+        helper.start()
+        _team.helpers.append(helper)
+    task = _Task(work, items)
+    for _ in range(count):
+        _team.inbox.put(task)
+    task.drain()
+    task.finish()

@@ -8,52 +8,53 @@ from scipy.linalg import lapack, qr_delete
 from ..conventions.types import Array, Index
 from ..kernels.measures import EPS
 from ..runtime.threads import checkpoint
+from . import tuning
 from .problem import NoMinimum
 from .state import State
 
 
-def active_set(state: State, tol: float, rounds: int | None = None) -> bool:
+def active_set(state: State, tol: float, floor: float = 0, rounds: int | None = None) -> None:
     """Minimise over the free variables, free the worst violators, and repeat.
 
-    Returns whether the violation fell to `tol`, in the problem's scale.
+    It stops at a violation of `tol` of the problem's scale, or of `floor`, or at rounding.
     """
-    free, stalls = state.free(), 0
-    for _ in range(rounds or 200 + 20 * len(state)):
+    free, stalls, futile = state.free(), 0, 0
+    for _ in range(rounds or tuning.ROUNDS + tuning.ROUNDS_EACH * len(state)):
         before = state.a.copy()
-        free = minimise_face(state, free, tol * state.scale())
+        free = minimise_face(state, free, max(tol * state.scale(), floor))
         if state.pairwise:
             state.centre()
         violations = state.violations()
-        worst = violations.max()
-        if not worst > state.goal(worst, tol):
-            return True
+        worst, scale, noise = violations.max(), state.scale(), state.noise()
+        futile += worst < tuning.NOISY * noise or scale < noise
+        if not worst > max(tol * scale, floor, 2 * noise) or futile == tuning.FUTILE_ROUNDS:
+            return
         stalls = stalls + 1 if np.array_equal(before, state.a) else 0
-        if stalls > 50 + 20 * state.basis.shape[1]:
+        if stalls > tuning.STALLS + tuning.STALLS_EACH * state.basis.shape[1]:
             break
         free = np.union1d(free, _entering(state, violations, len(free), stalls))
-    return False
 
 
 def _entering(state: State, violations: Array, free: int, stalls: int) -> Index:
     """Choose the variables to free. At a degenerate vertex, one at a time, as in the simplex."""
-    violators = np.flatnonzero(violations >= 0.1 * violations.max())
+    violators = np.flatnonzero(violations >= tuning.WORST_SHARE * violations.max())
     violators = violators[np.argsort(-violations[violators], kind="stable")]
     if stalls > 1 and not state.pairwise:  # at random, which breaks cycles
         return violators[[np.random.default_rng(stalls).integers(len(violators))]]
     # A sum is kept only if some variables of its group rise while others fall.
     kinds = 2 * state.groups[violators] + (state.slope()[violators] > 0)
-    each = 1 if stalls > 1 else 4 + free // 8
+    each = 1 if stalls > 1 else tuning.LEAST_FREED + int(tuning.FREED_SHARE * free)
     return np.concatenate([violators[kinds == kind][:each] for kind in np.unique(kinds)])
 
 
-def minimise_face(state: State, free: Index, tol: float) -> Index:
+def minimise_face(state: State, free: Index, goal: float) -> Index:
     """Take Newton steps on `free`, holding each variable that meets a bound; return the rest."""
     if not len(free):
         return free
     face = Face(state, free)
-    tol = max(tol / 4, min(state.noise(), state.log.rounding))
-    while face.step(tol):
-        state.log.iterations += 1
+    goal = max(goal / 4, state.noise())
+    while face.step(goal):
+        state.notes.count(steps=1)
     state.move(free, face.a)
     state.multipliers += face.multipliers()
     return free[np.append(face.basic, face.others)]
@@ -82,10 +83,11 @@ class Face:
         # Basic variables should be far from their bounds, and add little rounding.
         room = np.minimum(self.a - self.lower, self.upper - self.a)[live]
         roots = self.roots[live] + 1e-300
-        weights = (1e-2 + room / (room.max() + 1e-300)) * (1e-2 + roots.min() / roots)
+        weights = tuning.BASIC_FLOOR + room / (room.max() + 1e-300)
+        weights *= tuning.BASIC_FLOOR + roots.min() / roots
         r, order = lapack.dgeqp3(self.basis[live].T * weights)[:2]
         order -= 1
-        rank = np.count_nonzero(np.abs(r.diagonal()) > 1e-11 * max(abs(r[0, 0]), 1e-4))
+        rank = np.count_nonzero(np.abs(r.diagonal()) > tuning.IN_SPAN * max(abs(r[0, 0]), 1e-4))
         basic, others = order[:rank], order[rank:]
         self.follow = np.zeros((rank, len(others)))
         if self.follow.size:
@@ -103,14 +105,14 @@ class Face:
         reduced += np.vstack([follow, cross]).T @ np.vstack([cross, follow])
         sizes = (self.roots[others] + self.roots[basic] @ np.abs(follow)) ** 2
         sizes[sizes == 0] = 1e-16 * sizes.max() or np.abs(reduced).max() or 1.0
-        diagonal, shift = reduced.diagonal().copy(), 4 * EPS
+        diagonal, shift = reduced.diagonal().copy(), tuning.FIRST_SHIFT * EPS
         while shift < 1e300:
             np.fill_diagonal(reduced, diagonal + shift * sizes)
             factor, failed = lapack.dpotrf(reduced.T)
             if not failed:
                 return factor
-            self.state.log.indefinite |= shift > 1e-5
-            shift *= 30
+            self.state.notes.indefinite |= shift > tuning.INDEFINITE_SHIFT
+            shift *= tuning.SHIFT_GROWTH
         raise NoMinimum
 
     def _reduced_slope(self) -> Array:
@@ -128,7 +130,7 @@ class Face:
     def _leap(self, direction: Array) -> bool:
         """Take whole Newton steps, holding all that overshoot; keep the end if it is lower."""
         trial, self.may_leap = copy(self), False
-        for _ in range(15):
+        for _ in range(tuning.LEAPS):
             end = trial.a + direction
             trial.a = np.clip(end, self.lower, self.upper)
             inside = trial.a == end
@@ -145,15 +147,15 @@ class Face:
             if inside.all():
                 lower = (trial.a - self.a) @ (trial.slope + self.slope) < 0
                 vars(self).update(vars(trial) if lower else {})
-                self.state.log.stiff |= bool(lower) and len(self.others) > 300
+                self.state.notes.stiff |= bool(lower) and len(self.others) > tuning.STIFF
                 return bool(lower)
             direction = trial._newton()
         return False
 
-    def step(self, tol: float) -> bool:
+    def step(self, goal: float) -> bool:
         """Step to the minimum along the Newton direction, or to the first bound on the way."""
         slope = self._reduced_slope()
-        if self.full_steps == 8 or not np.abs(slope).max(initial=0) > tol:
+        if self.full_steps == tuning.FULL_STEPS or not np.abs(slope).max(initial=0) > goal:
             return False
         direction = self._newton()
         change = self.hessian @ direction
@@ -166,7 +168,8 @@ class Face:
 
         bounds = np.where(direction > 0, self.upper, self.lower)
         room = np.where(direction != 0, (bounds - self.a) / direction, np.inf)
-        if self.may_leap and not flat and np.count_nonzero(room < 1) > 8 and self._leap(direction):
+        crowded = np.count_nonzero(room < 1) > tuning.LEAP_FROM
+        if self.may_leap and crowded and not flat and self._leap(direction):
             return True
         first = room.argmin()
         length = min(length, room[first])
@@ -177,7 +180,7 @@ class Face:
         self.slope += length * change
         if length < room[first]:
             self.full_steps += 1
-            self.state.log.stiff |= len(self.others) > 300 and self.may_leap
+            self.state.notes.stiff |= len(self.others) > tuning.STIFF and self.may_leap
             return True
         blocked = np.flatnonzero(room <= length * (1 + 8 * EPS))
         self.a[blocked] = bounds[blocked]
@@ -194,7 +197,7 @@ class Face:
             self._eliminate(np.append(self.basic[self.basic != blocked[0]], self.others))
             return
         self.others, self.follow = self.others[staying], self.follow[:, staying]
-        if len(gone) > 1 or len(self.others) < 60:
+        if len(gone) > 1 or len(self.others) < tuning.UPDATE_FROM:
             self.factor = None
             return
         # Rotations restore the triangle in n^2 operations, where a new factor takes n^3.
@@ -207,4 +210,4 @@ class Face:
         rows, slope = self.basis[self.basic], self.slope[self.basic]
         if rows.shape == (1, 1):
             return -slope / rows[0]
-        return np.linalg.lstsq(rows, -slope, rcond=1e-14)[0]
+        return np.linalg.lstsq(rows, -slope, rcond=tuning.NEGLIGIBLE_ENTRY)[0]

@@ -5,11 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..conventions.types import Array, Index
-from ..kernels.measures import EPS
+from ..kernels.measures import EPS, SUM_ERROR
 from ..kernels.tiles import cut
 from .problem import Problem
 
 MOST_ROUNDING = 1e-3  # of the problem's scale: past this, float64 cannot tell an optimum
+CLEARANCE = 1.1  # bounds; the tenth leaves room for the multipliers to be centred afterwards
+WORTH_ESTIMATING = 10**5  # kernel values, below which float64 is as quick as float32 and its bound
+
+
+@dataclass
+class Measurement:
+    """The gradient, from scratch. Each entry is float64, or else within its proven `error`."""
+
+    gradient: Array
+    error: Array
+    single_values: int
+    double_values: int
 
 
 @dataclass
@@ -21,44 +33,72 @@ class Verdict:
     rounding: float
 
 
-def gradient_at(problem: Problem, a: Array) -> Array:
-    """The gradient, from scratch and in float64."""
-    support = np.flatnonzero(a)
+def measure(problem: Problem, a: Array, multipliers: Array | None = None) -> Measurement:
+    """Compute the gradient at `a`.
+
+    Given the `multipliers`, float32 may settle a variable that rests at 0, if it clears its
+    condition by more than the bound on that value's error. All others are measured in float64.
+    """
+    gram, support = problem.gram, a.nonzero()[0]
+    gradient, error, weights = problem.ridge * a + problem.linear, np.zeros(len(a)), a[support]
     if not len(support):
-        return problem.linear.copy()
-    return problem.gram.product(support, a[support]) + problem.ridge * a + problem.linear
+        return Measurement(gradient, error, 0, 0)
+    if multipliers is not None and (len(a) - len(support)) * len(support) > WORTH_ESTIMATING:
+        rest = (a == 0).nonzero()[0]
+        if (found := gram.estimate(support, weights, rest)) is not None:
+            values, bound = found
+            slope = gradient[rest] + values + (problem.equalities @ multipliers)[rest]
+            blocked = np.where(slope > 0, problem.lower[rest], problem.upper[rest]) == 0
+            settled = blocked & (np.abs(slope) > CLEARANCE * bound)
+            near = np.ones(len(a), bool)
+            near[rest[settled]] = False
+            gradient[~near] += values[settled]
+            gradient[near] += gram.product(support, weights, near.nonzero()[0])
+            error[~near] = bound[settled]
+            return Measurement(
+                gradient, error, len(rest) * len(support), int(near.sum()) * len(support)
+            )
+    gradient += gram.product(support, weights)
+    return Measurement(gradient, error, 0, len(a) * len(support))
 
 
-def certify(problem: Problem, a: Array, multipliers: Array, gradient: Array, tol: float) -> Verdict:
-    """Judge `a` and `multipliers`, given ``gradient_at(problem, a)``."""
+def certify(
+    problem: Problem, a: Array, multipliers: Array, found: Measurement, tol: float
+) -> Verdict:
+    """Judge `a` and `multipliers`, given what `measure` has `found` at `a`."""
     scale = problem.scale(multipliers)
     if not (scale > 0 and ((problem.lower <= a) & (a <= problem.upper)).all()):
         return Verdict(False, np.inf, 0.0 if scale > 0 else np.inf)
-    slope = gradient + problem.equalities @ multipliers
-    downhill = np.where(slope < 0, a < problem.upper, a > problem.lower)
-    stationarity = np.abs(slope * downhill).max() / scale
+    slope = found.gradient + problem.equalities @ multipliers
+    by_rising = ((found.error - slope) * (a < problem.upper)).max()
+    by_falling = ((found.error + slope) * (a > problem.lower)).max()
+    stationarity = np.maximum(by_rising, by_falling) / scale
 
-    magnitudes = np.abs(problem.equalities)
-    terms = np.abs(a) @ magnitudes + np.abs(problem.rhs)
-    residual = np.abs(a @ problem.equalities - problem.rhs)
-    # A column that is itself rounding on every support vector has no terms to compare with.
-    terms += 1e-6 * np.abs(a).max() * magnitudes.max(axis=0)
-    feasibility = (residual / np.where(terms > 0, terms, 1)).max(initial=0)
+    sizes, magnitudes = np.abs(a), np.abs(problem.equalities)
+    residual, feasibility = np.abs(a @ problem.equalities - problem.rhs), 0.0
+    if residual.any():
+        # A column that is itself rounding on every support vector has no terms to compare with.
+        terms = (
+            sizes @ magnitudes + np.abs(problem.rhs) + 1e-6 * sizes.max() * magnitudes.max(axis=0)
+        )
+        feasibility = (residual / np.where(terms > 0, terms, 1)).max()
 
     # Rounding is eps times the largest sum of absolute terms in a slope. Where K is positive
     # definite its diagonal bounds that sum, which usually settles the matter.
-    others = np.abs(problem.linear) + magnitudes @ np.abs(multipliers)
-    rounding = (
-        EPS * (problem.gram.largest_root * (problem.gram.roots @ np.abs(a)) + others.max()) / scale
-    )
+    gram, others = problem.gram, np.abs(problem.linear) + magnitudes @ np.abs(multipliers)
+    rounding = EPS * (gram.largest_root * (gram.roots @ sizes) + others.max()) / scale
     limit = max(tol, min(8 * rounding, MOST_ROUNDING))
-    if rounding > MOST_ROUNDING or tol < stationarity <= (limit if problem.gram.definite else 1):
+    if gram.linear:  # the primal weights are summed exactly, so the measurement errs far less
+        norm = abs(a @ (found.gradient - problem.linear - problem.ridge * a)) ** 0.5
+        if stationarity <= limit:
+            rounding = (SUM_ERROR * gram.largest_root * norm + EPS * others.max()) / scale
+    elif rounding > MOST_ROUNDING or tol < stationarity <= (limit if gram.definite else 1):
         rounding = EPS * (_absolute_product(problem, a) + others).max() / scale
         limit = max(tol, min(8 * rounding, MOST_ROUNDING))
     certified = stationarity <= limit and feasibility <= max(tol, 1e-13)  # NaN fails too
     return Verdict(
         bool(certified and rounding <= MOST_ROUNDING),
-        float(max(stationarity, feasibility)),
+        float(max(stationarity, feasibility, 0)),
         float(rounding),
     )
 

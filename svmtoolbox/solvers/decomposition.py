@@ -1,104 +1,102 @@
-"""Large problems, solved a working set at a time, without ever holding n by n."""
+"""The one loop for large problems: working sets, shrinking, and a sample that grows."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from ..conventions.types import Array, Index
-from . import loops
+from . import tuning
+from .feasible import fill_groups
 from .smo import solve_block
 from .state import State
+from .survey import Survey, survey
 
-TINY = 400  # variables, among which choosing costs more than it saves
-IN_PLACE = 1500  # variables of a stored matrix, up to which SMO sweeps them all
-MOST_HELD = 7000  # variables in one block, which then takes 400 MB
-
-
-class Survey:
-    """Where a state stands. `gap` is zero at the optimum; `near` counts the variables in play."""
-
-    def __init__(self, state: State) -> None:
-        s = self.state = state
-        if state.pairwise:
-            self.violations: Array = np.empty(len(state))
-            arrays = s.a, s.gradient, s.lower, s.upper, s.groups, s.multipliers, self.violations
-            self.gap = loops.survey(*arrays)
-        else:
-            self.violations = state.violations()
-            self.gap = self.violations.max()
-        self.scale, self.free_index = state.scale(), state.free()
-        self.free, self.near = len(self.free_index), self.within(self.gap / 4)
-        # A round brings in about this many variables from each bound.
-        growth = min(self.free / (3 if state.log.stiff else 8), 500)
-        self.entering = int(max(len(state) ** 0.5, growth, 50))
-        self.decided = self.near - self.free <= 4 * self.entering
-        state.log.report(len(state), self.gap, self.scale, self.violations)
-
-    def within(self, band: float) -> int:
-        """Count the variables that violate optimality, or come within `band` of it."""
-        return int(np.count_nonzero(self.violations > -band))
-
-    def undecided(self, near: int) -> Index:
-        """The free variables, and the `near` ones that are closest to moving, with a few more."""
-        ranks = -self.violations
-        ranks[self.free_index] = -np.inf
-        keep = min(len(ranks), max(near, self.free) + max(50, (near - self.free) // 2))
-        return self._by_group(np.sort(np.argpartition(ranks, keep - 1)[:keep]))
-
-    def working_set(self) -> Index:
-        # While many variables have yet to enter, it is too early to settle all the free ones.
-        early = self.within(0) > 1.3 * self.free or self.free > MOST_HELD
-        of_free = min(self.free + 1, 600 if early else MOST_HELD // 3)
-        s = self.state
-        quotas = np.array([self.entering, self.entering, of_free] * max(s.count, 1), np.intp)
-        index = loops.working_set(s.a, s.lower, s.upper, s.groups, self.violations, quotas)
-        return self._by_group(index)
-
-    def _by_group(self, index: Index) -> Index:
-        groups = self.state.groups
-        return index[np.argsort(groups[index], kind="stable")] if self.state.count > 1 else index
+# Moves the variables `index` until their gap is `goal`, and keeps their own gradient up to date.
+Method = Callable[[State, Index, Survey, float], None]
 
 
-def decompose(
-    state: State,
-    tol: float,
-    *,
-    floor: float = 0,
-    slack: float = 0,
-    until: Callable[[Survey], bool] = lambda now: False,
+def descend(
+    state: State, active: Index, tol: float, floor: float = 0, method: Method = solve_block
 ) -> None:
-    """Bring the gap down to `tol` in the problem's scale, or to `floor`, unless progress stops.
+    """Bring the gap over `active` down to `tol` of the problem's scale, or to the gap `floor`.
 
-    The equalities must be sums. Each update of the gradient may be wrong by the fraction `slack`
-    of the gap. `until` may end the work early.
+    The other variables are held, and their gradient is left as it was.
     """
-    size, best, waited = len(state), np.inf, 0
-    in_order = state.count < 2 or (np.diff(state.groups) >= 0).all()
-    held = in_order and state.gram.held and size <= loops.LOW_BITS + 1
-    while waited < 200 + size // 50:
-        now = Survey(state)
-        target = max(state.goal(now.gap, tol), floor)
-        if not now.gap > target or until(now):
-            return
+    best, waited = np.inf, 0
+    while True:
+        now = survey(state, active)
+        state.multipliers = now.multipliers
+        if len(active) == len(state):
+            state.notes.watch(state, now.gap)
+        goal = max(tol * now.scale, floor, 2 * now.noise)
         best, waited = (now.gap, 0) if now.gap < best / 2 else (best, waited + 1)
+        in_noise = now.gap < tuning.NOISY * now.noise or now.scale < now.noise
+        patience = (
+            tuning.LITTLE_PATIENCE
+            if in_noise or not state.pairwise
+            else tuning.PATIENCE + len(active) // tuning.PATIENT_VARIABLES
+        )
+        if not now.gap > goal or waited > patience:
+            return
 
-        # On a stored matrix of which much is in play, SMO works in place.
-        busy = 3 * now.near > size and (size <= IN_PLACE or 3 * now.free > size)
-        if held and (size <= TINY or busy):
-            deep = size <= TINY or 2 * now.free > size  # shrinking would gain nothing
-            fraction = 1e-12 if deep and now.scale else 0.05
-            if not solve_block(state, max(target, now.gap * fraction), deep):
-                return
-            continue
-
-        # Shrink, by leaving out the variables that rest firmly on a bound; or take a working set.
-        index = now.undecided(now.near) if now.decided or 3 * now.near < size else np.arange(size)
-        dense = now.decided and len(index) <= MOST_HELD
-        if len(index) < 0.8 * size or (dense and not held):
-            part = state.part(index, dense=dense)
-            decompose(part, tol, floor=max(target, now.gap / 100), slack=slack)
+        index, rest, kind = _next_set(state, now)
+        before = state.a[index]
+        if kind == "shrunk":
+            descend(state, index, tol, max(goal, now.gap / tuning.SHRUNK_GAIN), method)
+        elif kind == "working":
+            method(state, index, now, max(goal, now.gap / tuning.WORKING_GAIN))
         else:
-            index = now.working_set()
-            part = state.part(index, dense=True)
-            solve_block(part, max(target, now.gap / 5), deep=False)
-        state.absorb(index, part, slack * min(now.gap, now.scale or now.gap))
+            settled = not len(rest) or now.gap < tuning.SETTLED * now.scale
+            method(state, index, now, goal if settled else max(goal, now.gap / tuning.DECIDED_GAIN))
+        state.add_product(rest, index, state.a[index] - before, tuning.SINGLE_SLACK * now.scale)
+
+
+def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:
+    """The variables to work on, the others, and what kind of set the first is."""
+    size, lots = len(now.active), 2 * max(state.count, 1)  # each group has two bounds
+    if size <= tuning.TINY:
+        return now.active, now.active[:0], "decided"
+    room = tuning.MOST_SINGLE if state.has_single() else tuning.MOST_DOUBLE
+    entering = max(tuning.ENTERING_ROOTS * math.sqrt(size), tuning.ENTERING_SHARE * now.free)
+    entering = int(min(max(entering, tuning.LEAST_ENTERING), tuning.MOST_ENTERING))
+    undecided = now.free + now.near
+    decided = not state.pairwise or (now.near <= tuning.DECIDED * entering and undecided <= room)
+    if decided or undecided < tuning.SHRINK_BELOW * size:
+        spare = max(tuning.LEAST_SPARE, int(tuning.SPARE_SHARE * now.free)) // lots + 1
+        band = now.gap / 4 if state.pairwise else max(now.gap / 2, tuning.BASIS_BAND * now.scale)
+        index, rest = now.split((-band, -np.inf), (spare, 1))
+        if decided or len(index) < tuning.SHRINK_BELOW * size:
+            return index, rest, "decided" if decided else "shrunk"
+    # While many variables have yet to enter, it is too early to settle all the free ones.
+    early = now.violators > tuning.EARLY * now.free or now.free + entering > room
+    floor = np.inf if early and now.free > tuning.SOME_FREE else -np.inf
+    quotas = entering // (2 * lots) + 1, tuning.SOME_FREE // lots + 1
+    return *now.split((np.inf, floor), quotas), "working"
+
+
+def samples(size: int) -> list[tuple[Index, Index]]:
+    """Nested samples of range(size), from a few hundred up to all, each with what it adds.
+
+    Multiples of the golden ratio spread a sample evenly, however the points are ordered.
+    """
+    shares = [1.0]
+    while size * shares[-1] > tuning.FIRST_SAMPLE * tuning.GROWTH:
+        shares.append(shares[-1] / tuning.GROWTH)
+    if len(shares) == 1:
+        return [(np.arange(size),) * 2]
+    keys = np.arange(size) * ((math.sqrt(5) - 1) / 2)
+    keys -= np.floor(keys)
+    return [
+        ((keys < share).nonzero()[0], ((keys < share) & (keys >= before)).nonzero()[0])
+        for share, before in zip(shares[::-1], [0.0, *shares[:0:-1]])
+    ]
+
+
+def enlarge(state: State, sample: Index, added: Index, sums: Array) -> None:
+    """Bring the variables `added` into play, and give the `sample` its share of the `sums`."""
+    allowed = tuning.SINGLE_SLACK * (state.scale() or 1.0)
+    state.refresh(added, allowed)
+    if sums.any():
+        values = fill_groups(state, state.a, sums * (len(sample) / len(state)), sample)
+        state.move(sample, values[sample], sample, allowed)

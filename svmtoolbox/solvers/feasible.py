@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from ..conventions.types import Array, Mask
+from ..conventions.types import Array, Index, Mask
 from ..kernels.measures import EPS
+from . import tuning
 from .problem import Infeasible
 from .state import State
 
@@ -14,8 +15,10 @@ def feasible_point(state: State, guess: Array, target: Array) -> Array:
     """Return a feasible point near `guess`, moving as few variables off their bounds as it can."""
     a = np.clip(guess, state.lower, state.upper)
     if state.pairwise:
-        for group, total in enumerate(target):
-            _fill(state, a, group, total)
+        a = fill_groups(state, a, target, np.arange(len(a)))
+        terms = (np.abs(a) @ state.basis + np.abs(target)).max(initial=0)
+        if (np.abs(a @ state.basis - target) > tuning.INCONSISTENT * terms).any():
+            raise Infeasible
         return a
     if corrected(state, a, target):
         return a
@@ -31,39 +34,45 @@ def _satisfies(state: State, a: Array, target: Array) -> bool:
     return bool((np.abs(target - a @ state.basis) <= 16 * EPS * terms.max(initial=0)).all())
 
 
-def _fill(state: State, a: Array, group: int, total: float) -> None:
-    """Bring one group's sum to `total`."""
-    members = state.basis[:, group]
-    missing = total - a @ members
-    rounding = 16 * EPS * (np.abs(a) @ members + abs(total))
+def fill_groups(state: State, a: Array, sums: Array, among: Index) -> Array:
+    """A copy of `a` in which the variables `among` bring each group as near its sum as they can."""
+    a = a.copy()
+    for group, total in enumerate(sums):
+        _fill(state, a, among[state.groups[among] == group], total)
+    return a
+
+
+def _fill(state: State, a: Array, members: Index, total: float) -> None:
+    values = a[members]
+    missing = total - values.sum()
+    rounding = 16 * EPS * (np.abs(values).sum() + abs(total))
     if abs(missing) <= rounding:
         return
     bound = state.upper if missing > 0 else state.lower
-    free = (state.lower < a) & (a < state.upper)
-    movable = np.flatnonzero((members > 0) & (a != bound))
-    movable = movable[np.lexsort((a[movable] == 0, ~free[movable]))]  # free, then non-zero, first
-    reach = np.cumsum(np.abs(bound - a)[movable])
-    full = np.searchsorted(reach, abs(missing) + rounding)
+    movable = members[values != bound[members]]
+    values, slopes = a[movable], np.sign(missing) * state.gradient[movable]
+    free = (state.lower[movable] < values) & (values < state.upper[movable])
+    # Free variables go first, then those that are not 0; and among equals, those that gain most.
+    movable = movable[np.lexsort((slopes, values == 0, ~free))]
+    full = np.searchsorted(np.cumsum(np.abs(bound - a)[movable]), abs(missing) + rounding)
     a[movable[:full]] = bound[movable[:full]]
-    rest = total - a @ members
+    rest = total - a[members].sum()
     if full < len(movable) and rest * np.sign(missing) > rounding:
         last = movable[full]
         a[last] = np.clip(a[last] + rest, state.lower[last], state.upper[last])
-    elif abs(rest) > 1e-10 * (abs(missing) + abs(total)) + rounding:
-        raise Infeasible
 
 
 def corrected(state: State, a: Array, target: Array) -> bool:
     """Try least-squares corrections in place: on the free variables, then on the non-zero."""
-    for attempt in range(12):
+    for attempt in range(tuning.CORRECTIONS):
         if _satisfies(state, a, target):
             return True
         residual = target - a @ state.basis
         movable = (state.lower < a) & (a < state.upper)
-        if attempt >= 3:
+        if attempt >= tuning.FREE_CORRECTIONS:
             inward = np.where(state.basis @ residual > 0, a < state.upper, a > state.lower)
             movable |= inward & (a != 0)
-        step = np.linalg.lstsq(state.basis[movable].T, residual, rcond=1e-9)[0]
+        step = np.linalg.lstsq(state.basis[movable].T, residual, rcond=tuning.INCONSISTENT)[0]
         a[movable] = np.clip(a[movable] + step, state.lower[movable], state.upper[movable])
     return _satisfies(state, a, target)
 
@@ -97,18 +106,16 @@ def tidy(state: State, target: Array, tol: float) -> None:
 
     The gradient is left as it was, for the certificate to recompute.
     """
-    free = state.free()
-    a, lower, upper = state.a[free], state.lower[free], state.upper[free]
-    nearest = np.where(a - lower < upper - a, lower, upper)
-    dust = np.abs(a - nearest) <= 256 * EPS * np.abs(state.a).max()
-    if dust.any():
-        effect = state.gram.roots[free] * state.gram.largest_root + state.ridge[free]
-        dust &= np.abs(a - nearest) * effect <= 1e-3 * tol * state.scale()
-        state.a[free[dust]] = nearest[dust]
-    terms = np.abs(state.a) @ np.abs(state.basis)
-    if (np.abs(state.a @ state.basis - target) > 64 * EPS * terms).any():
-        state.a = feasible_point(state, state.a, target)
-    sums = target[: state.count]
-    if state.count and abs(sums.sum()) <= 1e-12 * np.abs(sums).sum():
-        a = balanced(state.a, (state.lower < state.a) & (state.a < state.upper))
-        state.a = np.clip(a, state.lower, state.upper)
+    a, lower, upper = state.a, state.lower, state.upper
+    room, sizes = np.minimum(a - lower, upper - a), np.abs(a)
+    dust = ((room > 0) & (room <= tuning.DUST * EPS * sizes.max())).nonzero()[0]
+    if len(dust):
+        effect = state.gram.roots[dust] * state.gram.largest_root + state.ridge[dust]
+        dust = dust[room[dust] * effect <= tuning.FINE * tol * state.scale()]
+        a[dust] = np.where(a - lower < upper - a, lower, upper)[dust]
+    terms = sizes @ np.abs(state.basis)
+    if np.count_nonzero(np.abs(a @ state.basis - target) > tuning.DRIFT * EPS * terms):
+        state.a = feasible_point(state, a, target)
+    sums = target[: state.count].tolist()
+    if sums and abs(sum(sums)) <= tuning.DEPENDENT * sum(map(abs, sums)):
+        state.a = np.clip(balanced(state.a, (lower < state.a) & (state.a < upper)), lower, upper)

@@ -8,8 +8,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..conventions.types import Array, Index
+from . import tuning
+from .equalities import Equalities
 from .feasible import corrected
-from .problem import Equalities
 from .state import State
 
 
@@ -22,6 +23,7 @@ def interior_point(state: State, accuracy: float, distance: float) -> bool:
     index = np.flatnonzero(state.lower < state.upper)
     if not len(index):
         return True
+    state.notes.begin("cvxopt", len(index))
     a, lower, upper = state.a[index], state.lower[index], state.upper[index]
     hessian, slope = state.hessian(index), state.slope()[index]
 
@@ -29,7 +31,7 @@ def interior_point(state: State, accuracy: float, distance: float) -> bool:
     # the variables and their slopes are about 1.
     scale = state.scale() or np.abs(slope).mean() or 1.0
     natural = scale / (np.abs(hessian.diagonal()).mean() or 1.0)
-    units = np.minimum(upper - lower, max(1e3 * natural, np.abs(a).max()))
+    units = np.minimum(upper - lower, max(tuning.WIDEST_UNIT * natural, np.abs(a).max()))
     worth = scale * units.mean()
     hessian *= units[:, None] / worth
     hessian *= units
@@ -39,7 +41,7 @@ def interior_point(state: State, accuracy: float, distance: float) -> bool:
 
     # The box, as signs * x[rows] <= limits. A bound too far to matter is left to the finish.
     limits = np.append((a - lower) / units, (upper - a) / units)
-    kept = np.flatnonzero(limits < 1e13)
+    kept = np.flatnonzero(limits < tuning.FAR_BOUND)
     rows, signs, limits = kept % size, np.where(kept < size, -1.0, 1.0), limits[kept]
     arguments = [
         cvxopt.matrix(hessian.T),
@@ -53,16 +55,16 @@ def interior_point(state: State, accuracy: float, distance: float) -> bool:
     force = np.maximum(-signs * linear[rows], 0)
     lift = 2 * distance**2 / (np.hypot(limits - force, 2 * distance) + limits + force)
     start = {"s": cvxopt.matrix(limits + lift), "z": cvxopt.matrix(force + lift)}
-    options = {"show_progress": False, "maxiters": 60, "abstol": 1e-12, "refinement": 0}
-    options |= {"reltol": accuracy, "feastol": accuracy}
+    options = {"show_progress": False, "abstol": 1e-12, "refinement": 0}
+    options |= {"maxiters": tuning.INTERIOR_ITERATIONS, "reltol": accuracy, "feastol": accuracy}
     kktsolver = _newton_system(hessian, equalities, rows, signs)
     try:
         answer = cvxopt.solvers.qp(*arguments, kktsolver=kktsolver, initvals=start, options=options)
     except (ValueError, ArithmeticError):  # not convex, or singular from the start
         return False
-    state.log.iterations += answer["iterations"]
+    state.notes.count(answer["iterations"])
     x, slack, force, y = (np.array(answer[name]).ravel() for name in "xszy")
-    if not (np.isfinite(x).all() and answer["primal infeasibility"] < 1e-2):
+    if not (np.isfinite(x).all() and answer["primal infeasibility"] < tuning.INFEASIBLE):
         return False
 
     # A bound is active where its multiplier outweighs its slack, each against its typical size.

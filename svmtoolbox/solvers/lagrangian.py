@@ -9,46 +9,52 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..conventions.types import Array
-from ..kernels.gram import Augmented, Stored
-from .decomposition import TINY, decompose
+from ..conventions.types import Array, Index
+from ..kernels.gram import Augmented
+from . import tuning
+from .decomposition import descend
 from .feasible import corrected, feasible_point
 from .state import State
+from .survey import Survey
 
 
-def augmented_lagrangian(state: State, tol: float, slack: float = 0) -> None:
-    """Move `state` to within about `tol` of the optimum; `slack` is as in `decompose`."""
-    count, target, log = state.count, state.a @ state.basis, state.log
-    tall = state.basis[:, count:]
+def augmented_lagrangian(state: State, index: Index, now: Survey, goal: float) -> None:
+    """Bring the gap over the variables `index` down to about `goal`."""
+    count, scale = state.count, now.scale or now.gap
+    tall, held = state.basis[:, count:], state.a @ state.basis
+    target, own = state.a @ tall, tall[index]
+    pinned = replace(state, lower=state.a.copy(), upper=state.a.copy())  # only `index` may move
+    pinned.lower[index], pinned.upper[index] = state.lower[index], state.upper[index]
     widths = (state.upper - state.lower)[state.upper > state.lower]
     # Rows of R get about the weight of rows of K; more if the box is too narrow to move nu.
-    weight = max(np.abs(state.gram.diagonal).mean(), 0.1 * (state.scale() or 1) / widths.mean())
-    rho = least = 0.5 * (weight or 1.0) * len(state) / (tall**2).sum()
+    weight = max(np.abs(state.gram.diagonal).mean(), tuning.NARROW_BOX * scale / widths.mean())
+    rho = least = tuning.PENALTY * (weight or 1.0) * len(index) / ((own**2).sum() or 1.0)
 
-    def scale(sums: Array) -> float:
-        return log.scale(np.append(sums, state.multipliers[count:]))
+    def scale_of(sums: Array) -> float:
+        return state.scale_of(np.append(sums, state.multipliers[count:]))
 
+    # It shares `a` and `error` with `state`.
     inner = replace(state, basis=state.basis[:, :count], multipliers=state.multipliers[:count])
-    inner.log = replace(log, scale=scale)
-    accuracy, previous, built = max(tol, 0.2 if slack else 1e-3), np.inf, 0.0
-    for _ in range(40):
+    inner.scale_of, inner.gradient = scale_of, np.empty(len(state))
+    accuracy, previous, built = max(goal, now.gap / tuning.FIRST_PENALISED_GAIN), np.inf, 0.0
+    for _ in range(tuning.MULTIPLIER_ROUNDS):
         if rho != built:
             inner.gram, built = Augmented(state.gram, np.sqrt(rho) * tall), rho
-            if isinstance(state.gram, Stored) and (len(state) <= 2 * TINY or not slack):
-                inner.gram = Stored(inner.gram.matrix(), state.gram.definite)
-        pull = state.multipliers[count:] + rho * (state.a @ tall - target[count:])
-        inner.gradient = state.gradient + tall @ pull
-        decompose(inner, accuracy, slack=slack)
-        residual = inner.a @ tall - target[count:]
+        pull = state.multipliers[count:] - rho * target
+        inner.linear = state.linear + tall @ pull
+        inner.gradient[index] = state.gradient[index] + own @ (pull + rho * (state.a @ tall))
+        descend(inner, index, 0, accuracy)
+        residual = state.a @ tall - target
         state.multipliers = np.append(inner.multipliers, state.multipliers[count:] + rho * residual)
-        state.a, state.gradient = inner.a, inner.gradient - tall @ state.multipliers[count:]
+        state.gradient[index] = inner.gradient[index] - own @ state.multipliers[count:]
         # About what removing the residual would do to the gradient.
-        effect = least * np.abs(tall @ residual).max() - 8 * state.noise()
-        error = max(effect, 0) / (state.scale() or np.inf)
-        if accuracy <= tol and not error > tol and corrected(state, state.a.copy(), target):
+        error = least * np.abs(own @ residual).max() - 8 * state.noise()
+        if accuracy <= goal and not error > goal and corrected(pinned, state.a.copy(), held):
             break
         if error > previous / 2 and error > accuracy:
-            rho = min(4 * rho, 1e5 * least)
-        accuracy, previous = max(min(tol, error), min(accuracy / 2, error / 10), tol * 1e-3), error
-    vars(log).update(vars(inner.log), scale=log.scale)
-    state.move(np.arange(len(state)), feasible_point(state, state.a, target), slack * state.scale())
+            rho = min(tuning.PENALTY_GROWTH * rho, tuning.MOST_PENALTY * least)
+        accuracy = max(min(goal, error), min(accuracy / 2, error / 10), goal / 1000)
+        previous = error
+    state.move(
+        index, feasible_point(pinned, state.a, held)[index], index, goal / tuning.CLEAR_OF_ERROR**2
+    )

@@ -1,179 +1,262 @@
-"""The compiled loops of SMO. Each takes plain arrays and a bounded number of steps.
+"""The compiled loops of SMO. Each takes plain arrays, and a bounded number of steps.
 
-They are free of branches, so that they vectorise: a bound is a huge additive mask, and an
+The sweeps are free of branches, so that they vectorise: a bound is a huge additive mask, and an
 arg-max is a max over values that carry their index in their lowest bits.
 """
 
 from typing import Any
 
+import numba
 import numpy as np
 
 from ..conventions.types import Array, Index
-from ..runtime.jit import compiled, larger
+from ..runtime.jit import compiled, larger, tag, tagged
 
-HUGE = 1e150
-LOW_BITS = 2**15 - 1  # so a block has at most 32768 variables
-
-
-@compiled
-def _tagged(value: float, index: int) -> float:
-    return np.int64(np.float64(value).view(np.int64) & ~LOW_BITS | index).view(np.float64)
+HUGE = 1e18  # the mask, in units of the gap: its square still fits in a float32
+OFF_CENTRE = 8  # gaps, by which a level may be out before the slopes are centred again
+KINDS = 4  # for each group; a variable at its lower bound is of kind 0, at its upper 1, free 2
 
 
-@compiled
-def _tag(value: float) -> Any:
-    return np.float64(value).view(np.int64) & LOW_BITS
-
-
-@compiled
-def _update(g: Array, up: Array, down: Array, ki: Array, kj: Array, step: float) -> tuple:
-    """Add step * (ki - kj) to g. Return max -g where a may rise, tagged; and max g for a fall."""
-    rise = fall = -HUGE
-    for k in range(len(g)):
-        value = g[k] + step * (ki[k] - kj[k])
-        g[k] = value
-        rise = larger(rise, _tagged(up[k] - value, k))
-        fall = larger(fall, value + down[k])
+@numba.njit(inline="always")
+def _update(
+    kernel: Any,
+    i: int,
+    j: int,
+    di: Any,
+    dj: Any,
+    slope: Any,
+    up: Any,
+    down: Any,
+    start: Any,
+    stop: Any,
+) -> Any:
+    """Add rows i and j to the slopes. Return the steepest descent by a rise, and by a fall."""
+    rise = fall = slope.dtype.type(-HUGE)
+    for k in range(np.uintp(start), np.uintp(stop)):
+        value = slope[k] + di * kernel[np.uintp(i), k] + dj * kernel[np.uintp(j), k]
+        slope[k] = value
+        rise, fall = (
+            larger(rise, tagged(up[k] - value, k)),
+            larger(fall, tagged(value + down[k], k)),
+        )
     return rise, fall
 
 
-@compiled
-def _partner(g: Array, down: Array, diagonal: Array, ki: Array, gi: float, kii: float) -> int:
+@numba.njit(inline="always")
+def _partner(
+    kernel: Any, i: int, diagonal: Any, slope: Any, down: Any, start: Any, stop: Any
+) -> int:
     """The variable whose fall, against the rise of i, gains most: gap^2 / curvature."""
-    best, least = 0.0, 1e-14 * abs(kii) + 1e-100
-    for k in range(len(g)):
-        gap = larger(g[k] + down[k] - gi, 0.0)
-        best = larger(best, _tagged(gap * gap / larger(kii + diagonal[k] - 2 * ki[k], least), k))
-    return _tag(best)
+    zero = best = slope.dtype.type(0)
+    own, half = slope[i], diagonal[i]
+    least = slope.dtype.type(
+        8 * np.finfo(slope.dtype).eps * abs(half) + np.finfo(slope.dtype).tiny ** 0.4
+    )
+    for k in range(np.uintp(start), np.uintp(stop)):
+        gap = larger(slope[k] + down[k] - own, zero)
+        curvature = larger(half + diagonal[k] - kernel[np.uintp(i), k], least)
+        best = larger(best, tagged(gap * gap / curvature, k))
+    return tag(best)
 
 
 @compiled
-def smo_steps(
+def smo(
     kernel: Array,
-    starts: Index,
+    index: Index,
+    groups: Index,
+    levels: Array,
     ridge: Array,
     lower: Array,
     upper: Array,
     a: Array,
-    g: Array,
-    tol: float,
+    gradient: Array,
+    unit: float,
+    goal: float,
     most: int,
     overshoot: float,
 ) -> tuple[int, float, bool]:
-    """Move pairs of variables, within the groups that begin at `starts`, until no gap passes tol.
+    """Move pairs of the variables `index`, until no gap passes `goal` or `most` steps are taken.
 
-    Returns the number of steps, the last gap, and whether a pair had negative curvature.
+    `kernel` is their block, in either precision. They are sorted by group, and a pair keeps the
+    sum of its group, whose multiplier is about ``levels[group]``; without groups, variables move
+    alone. Returns the number of steps, the last gap, and whether curvature was ever negative.
     """
-    size = len(a)
-    diagonal, up, down = np.empty(size), np.empty(size), np.empty(size)
+    size, real = len(index), kernel.dtype.type
+    # Slopes are measured from the levels and in units of the gap, so that the small ones, which
+    # matter, keep their digits. Padding is a run of variables that cannot move.
+    slope, diagonal = (
+        np.zeros(kernel.shape[1], kernel.dtype),
+        np.zeros(kernel.shape[1], kernel.dtype),
+    )
+    up, down = (
+        np.full(kernel.shape[1], -HUGE, kernel.dtype),
+        np.full(kernel.shape[1], -HUGE, kernel.dtype),
+    )
+    starts, count = np.empty(size + 1, np.intp), 0
+    padded = min(kernel.shape[1], size + -size % 16)
     for k in range(size):
-        diagonal[k] = kernel[k, k] + ridge[k]
-        up[k] = 0.0 if a[k] < upper[k] else -HUGE
-        down[k] = 0.0 if a[k] > lower[k] else -HUGE
-    i = j = lo = hi = steps = 0
-    step, curved = 0.0, False
+        v = index[k]
+        if k == 0 or groups[v] != groups[index[k - 1]]:
+            starts[count], count = k, count + 1
+        level = levels[groups[v]] if len(levels) else 0.0
+        slope[k] = min(max((gradient[v] + level) / unit, -HUGE / 1e6), HUGE / 1e6)
+        gradient[v] -= unit * slope[k]
+        diagonal[k] = (kernel[k, k] + ridge[v]) / 2
+        up[k], down[k] = 0 if a[v] < upper[v] else -HUGE, 0 if a[v] > lower[v] else -HUGE
+    starts[count] = padded
+
+    i = j = steps = group = settled = 0
+    di = dj = real(0)
+    gap, curved = 0.0, False
     while True:
-        ki, kj, gap = kernel[i], kernel[j], -HUGE
-        for group in range(len(starts) - 1):
-            s, e = starts[group], starts[group + 1]
-            rise, fall = _update(g[s:e], up[s:e], down[s:e], ki[s:e], kj[s:e], step)
-            if rise + fall > gap:
-                gap, i, lo, hi = rise + fall, s + _tag(rise), s, e
-        if not gap > tol or steps == most:
-            return steps, gap, curved
-        j = lo + _partner(
-            g[lo:hi], down[lo:hi], diagonal[lo:hi], kernel[i, lo:hi], g[i], diagonal[i]
-        )
-        curvature = diagonal[i] + diagonal[j] - 2 * kernel[i, j]
+        start, stop = starts[group], starts[group + 1]
+        if count > 1 and di != 0:  # the groups take turns
+            _update(kernel, i, j, di, dj, slope, up, down, 0, start)
+            _update(kernel, i, j, di, dj, slope, up, down, stop, padded)
+        rise, fall = _update(kernel, i, j, di, dj, slope, up, down, start, stop)
+        group, di, dj = group + 1 if group + 1 < count else 0, real(0), real(0)
+        gap = unit * (rise + fall if len(levels) else 2 * max(rise, fall))
+        settled = settled + 1 if gap <= goal else 0
+        if settled == count or (steps == most and not settled):
+            break
+        if settled:
+            continue
+        if len(levels) and abs(rise - fall) > OFF_CENTRE * (rise + fall):
+            shift = real((rise - fall) / 2)
+            levels[groups[index[start]]] += unit * shift
+            for k in range(start, min(stop, size)):
+                slope[k], gradient[index[k]] = slope[k] + shift, gradient[index[k]] - unit * shift
+
+        # The slides' step: a[i] rises and a[j] falls, to the minimum along that line or to a bound.
+        if len(levels):
+            i, rises, falls = min(tag(rise), size - 1), 1.0, 1.0  # a NaN can have any tag
+            j = min(_partner(kernel, i, diagonal, slope, down, start, stop), size - 1)
+        else:
+            i = j = min(tag(max(rise, fall)), size - 1)
+            rises, falls = (1.0, 0.0) if rise > fall else (0.0, 1.0)
+        u, v = index[i], index[j]
+        descent = unit * (falls * slope[j] - rises * slope[i])
+        curvature = rises * (kernel[i, i] + ridge[u]) + falls * (kernel[j, j] + ridge[v])
+        curvature -= 2 * rises * falls * kernel[i, j]
         curved |= curvature < -1e-5 * (abs(diagonal[i]) + abs(diagonal[j]))
-        rise_room, fall_room = upper[i] - a[i], a[j] - lower[j]
+        rise_room = upper[u] - a[u] if rises else np.inf
+        fall_room = a[v] - lower[v] if falls else np.inf
         step = min(rise_room, fall_room)
-        if curvature * step > g[j] - g[i]:
-            step = min(step, overshoot * (g[j] - g[i]) / curvature)
-        if not (0 < step < HUGE and g[j] > g[i]):  # a ray, or the end of float64
-            return steps, gap, curved
-        a[i] = upper[i] if step == rise_room else min(a[i] + step, upper[i])
-        a[j] = lower[j] if step == fall_room else max(a[j] - step, lower[j])
-        g[i] += step * ridge[i]
-        g[j] -= step * ridge[j]
-        up[i], down[i] = 0.0 if a[i] < upper[i] else -HUGE, 0.0 if a[i] > lower[i] else -HUGE
-        up[j], down[j] = 0.0 if a[j] < upper[j] else -HUGE, 0.0 if a[j] > lower[j] else -HUGE
+        if curvature * step > descent:
+            step = min(step, overshoot * descent / curvature)
+        if not (0 < step / unit < HUGE**8 and descent > 0):  # a ray, or the end of the precision
+            break
+        a[u] = upper[u] if step == rise_room else min(a[u] + rises * step, upper[u])
+        a[v] = lower[v] if step == fall_room else max(a[v] - falls * step, lower[v])
+        di, dj = real(rises * step / unit), real(-falls * step / unit)
+        slope[i] += di * ridge[u]
+        slope[j] += dj * ridge[v]
+        up[i], down[i] = 0 if a[u] < upper[u] else -HUGE, 0 if a[u] > lower[u] else -HUGE
+        up[j], down[j] = 0 if a[v] < upper[v] else -HUGE, 0 if a[v] > lower[v] else -HUGE
         steps += 1
+
+    for k in range(size):
+        gradient[index[k]] += unit * slope[k]
+    return steps, gap, curved
 
 
 @compiled
 def survey(
+    active: Index,
     a: Array,
-    g: Array,
+    gradient: Array,
+    error: Array,
     lower: Array,
     upper: Array,
     groups: Index,
-    multipliers: Array,
+    diagonal: Array,
+    levels: Array,
     violations: Array,
-) -> float:
-    """Estimate each group's multiplier, fill in `violations`, and return the largest gap.
+    kinds: Index,
+) -> tuple[float, int, int, int, float]:
+    """Fill in each group's level, and each active variable's violation and kind.
 
-    Without groups, the gap is the largest violation.
+    A gradient counts as wrong by its `error`, in the worse direction. Returns the largest gap;
+    how many variables are free; how many others violate, and come within a quarter of the gap of
+    it; and the sum of diagonal a^2.
     """
-    gap = 0.0
-    for group in range(max(1, len(multipliers))):
-        rise = fall = -HUGE
-        total = free = 0.0
-        for k in range(len(a)):
-            member = groups[k] == group
-            rises, falls = member & (a[k] < upper[k]), member & (a[k] > lower[k])
-            rise = larger(rise, -g[k] if rises else -HUGE)
-            fall = larger(fall, g[k] if falls else -HUGE)
-            total += g[k] if rises & falls else 0.0
-            free += 1.0 if rises & falls else 0.0
-        level = 0.0
-        if len(multipliers):
-            gap = max(gap, rise + fall)
-            level = -fall if rise == -HUGE else rise if fall == -HUGE else (rise - fall) / 2
-            level = -total / free if free else level if abs(level) < HUGE else 0.0
-            multipliers[group] = level
-        else:
-            gap = max(gap, max(rise, fall))
-        for k in range(len(a)):
-            slope = g[k] + level
-            worst = larger(
-                -slope if a[k] < upper[k] else -HUGE, slope if a[k] > lower[k] else -HUGE
+    count = max(len(levels), 1)
+    rise, fall = np.full(count, -np.inf), np.full(count, -np.inf)
+    total, free, energy = np.zeros(count), np.zeros(count), 0.0
+    barrier = np.array([-np.inf, 0.0])  # a look-up, since a branch on a bound is unpredictable
+    for k in range(len(active)):
+        v = np.uintp(active[k])
+        own, rises, falls = np.uintp(groups[v]), a[v] < upper[v], a[v] > lower[v]
+        rise[own] = larger(rise[own], error[v] - gradient[v] + barrier[np.uintp(rises)])
+        fall[own] = larger(fall[own], error[v] + gradient[v] + barrier[np.uintp(falls)])
+        total[own] += gradient[v] * (rises & falls)
+        free[own] += rises & falls
+        kinds[k] = KINDS * groups[v] + falls * (1 + rises)
+        energy += abs(diagonal[v]) * a[v] * a[v]
+    gap = 0.0 if len(levels) else 2 * max(rise[0], fall[0], 0.0)
+    for group in range(len(levels)):
+        gap = max(gap, rise[group] + fall[group])
+        if free[group]:
+            levels[group] = -total[group] / free[group]
+        elif max(rise[group], fall[group]) > -np.inf:
+            middle = (rise[group] - fall[group]) / 2
+            levels[group] = (
+                middle if abs(middle) < np.inf else max(rise[group], min(middle, -fall[group]))
             )
-            violations[k] = worst if groups[k] == group else violations[k]
-    return gap
+    violators = near = 0
+    for k in range(len(active)):
+        v = np.uintp(active[k])
+        slope = gradient[v] + (levels[np.uintp(groups[v])] if len(levels) else 0.0)
+        rises, falls = a[v] < upper[v], a[v] > lower[v]
+        worst = error[v] + larger(
+            barrier[np.uintp(rises)] - slope, barrier[np.uintp(falls)] + slope
+        )
+        violations[k] = worst
+        violators += (worst > 0) & (rises != falls)
+        near += (worst > -gap / 4) & (rises != falls)
+    return gap, int(free.sum()), violators, near, energy
 
 
 @compiled
-def working_set(
-    a: Array, lower: Array, upper: Array, groups: Index, violations: Array, quotas: Index
-) -> Index:
-    """Choose up to twice its quota of each kind of variable: 3 * group + (lower, upper, free).
+def choose(
+    active: Index, violations: Array, kinds: Index, floors: Array, quotas: Index, order: Index
+) -> int:
+    """Put in `order` the chosen variables, then the others; and return how many were chosen.
 
-    Half are the worst violators of as many interleaved lots. Those crowd together wherever f is
-    most wrong, so the other half are spread evenly over all violators of the kind.
+    Of each kind, all are chosen whose violation passes its floor. Beyond those, the worst of each
+    of `quota` interleaved lots are. These crowd together wherever f is most wrong, so as many
+    again are spread evenly over the violators.
     """
-    size, kinds = len(a), len(quotas)
-    chosen, kind = np.zeros(size, np.bool_), np.empty(size, np.intp)
+    size, width = len(active), quotas.max()
+    chosen = np.zeros(size, np.bool_)
+    count = kinds.max() + 1
     violators, credit, lots = (
-        np.zeros(kinds, np.intp),
-        np.zeros(kinds, np.intp),
-        np.zeros(kinds, np.intp),
+        np.zeros(count, np.intp),
+        np.zeros(count, np.intp),
+        np.zeros(count, np.intp),
     )
+    worst, level = np.full(count * width, -1), np.full(count * width, -np.inf)
     for k in range(size):
-        kind[k] = 3 * groups[k] + (a[k] > lower[k]) * (1 + (a[k] < upper[k]))
-        violators[kind[k]] += violations[k] > 0
-    worst = np.full((kinds, max(quotas)), -1)
-    level = np.full(worst.shape, -HUGE)
-    for k in range(size):
-        c = kind[k]
-        lot = lots[c] = lots[c] + 1 if lots[c] + 1 < quotas[c] else 0
-        if violations[k] > level[c, lot]:
-            worst[c, lot], level[c, lot] = k, violations[k]
-        credit[c] += quotas[c] * (violations[k] > 0)
-        if credit[c] >= violators[c] and violations[k] > 0:
-            chosen[k] = True
-            credit[c] -= violators[c]
-    for k in worst.ravel():
+        kind, rest = np.uintp(kinds[k]), np.uintp(kinds[k] & (KINDS - 1))
+        chosen[k] = taken = violations[k] > floors[rest]
+        violators[kind] += (violations[k] > 0) & ~taken
+        turn = lots[kind] + 1
+        lots[kind] = turn = turn if turn < quotas[rest] else 0
+        lot = np.uintp(kinds[k] * width + turn)
+        if (violations[k] > level[lot]) & ~taken:
+            worst[lot], level[lot] = k, violations[k]
+    for k in range(size if violators.any() else 0):
+        kind = np.uintp(kinds[k])
+        credit[kind] += quotas[np.uintp(kinds[k] & (KINDS - 1))] * (
+            (violations[k] > 0) & ~chosen[k]
+        )
+        if credit[kind] >= violators[kind] > 0 and violations[k] > 0:
+            chosen[k], credit[kind] = True, credit[kind] - violators[kind]
+    for k in worst:
         if k >= 0:
             chosen[k] = True
-    return np.flatnonzero(chosen)
+    first, second = 0, chosen.sum()
+    for k in range(size):
+        order[np.uintp(second + (first - second) * chosen[k])] = active[k]
+        first, second = first + chosen[k], second + (not chosen[k])
+    return first

@@ -1,91 +1,158 @@
-"""Newton's method in the primal, for when only the ridge holds thousands of free variables.
+"""Newton's method in the primal, for K = LL' with few columns in L.
 
-That is the case of squared slacks, and of a hard margin on overlapping classes. Working sets
-crawl there, because K is nearly singular; but then K = LL' with few columns. A step d of the
-variables acts through w = L'd alone, and for given w and multipliers each variable is known:
-d_i = -(slope_i + (Lw)_i) / ridge_i, clipped to its box. So Newton need only find w.
+Working sets crawl where K is nearly singular: under a linear kernel, and where only the ridge
+holds thousands of free variables. But then a step d of the variables acts through w = L'd alone,
+and for given w and multipliers each variable is known: d_i = -(slope_i + (Lw)_i) / ridge_i,
+clipped to its box. So Newton need only find w. Where the ridge is too small for that, a proximal
+term damping |d|^2 / 2 stands in for it, and shrinks from step to step (Rockafellar's method).
 """
-
-from collections.abc import Callable
 
 import numpy as np
 
 from ..conventions.types import Array, Index
-from ..runtime.threads import checkpoint
-from .decomposition import Survey
+from ..kernels.exact import exact_product
+from ..kernels.measures import EPS
+from ..kernels.tiles import halves
+from ..runtime.threads import checkpoint, share
+from . import tuning
+from .certificate import MOST_ROUNDING
 from .feasible import feasible_point
 from .state import State
-
-MOST_VALUES = 5 * 10**7  # in L
-MOST_RANK = 500
+from .survey import survey
 
 
-def solve_in_primal(state: State, tol: float, exact: Callable[[Index], Array]) -> bool:
-    """Return whether the method applies and reaches `tol`. `exact` is as in `screen`."""
-    if not _held_by_ridge(state) or (rows := _factor(state)) is None:
-        return False
-    state.gradient = exact(np.arange(len(state)))
-    for _ in range(6):  # each pass removes most of what L and rounding left
-        _primal_step(state, rows)
-        gap = Survey(state).gap
-        if gap <= state.goal(gap, tol):
-            return True
-    return False
-
-
-def _held_by_ridge(state: State) -> bool:
+def held_by_ridge(state: State) -> bool:
     """Tell whether the ridge stops the variables before their bounds do."""
     widths = state.upper - state.lower
     pull = (state.ridge * widths)[widths > 0]
-    return bool(state.gram.definite and pull.min() > 0.1 * state.scale())
+    return bool(state.gram.definite and pull.min() > tuning.RIDGE_HOLDS * state.scale())
 
 
-def _factor(state: State) -> Array | None:
-    """L' by pivoted Cholesky, if few columns leave a remainder that the ridge dominates."""
-    remainder, enough = state.gram.diagonal.copy(), state.ridge[state.ridge > 0].min() / 4
-    rows = np.empty((min(MOST_RANK, MOST_VALUES // len(state)), len(state)))
-    for rank in range(len(rows)):
-        checkpoint()
-        pivot = remainder.argmax(axis=0, keepdims=True)
-        if remainder.sum() <= enough or remainder[pivot] <= 1e-14 * state.gram.diagonal[pivot]:
-            return rows[:rank]
-        if rank == 150 and remainder.sum() > 0.1 * state.gram.diagonal.sum():
-            break  # far too slow a decay
-        column = state.gram.product(pivot, np.ones(1)) - rows[:rank, pivot[0]] @ rows[:rank]
-        rows[rank] = column / np.sqrt(remainder[pivot])
-        remainder -= rows[rank] ** 2
-    return None
-
-
-def _primal_step(state: State, rows: Array) -> None:
-    """Move `state` to the optimum of the problem in which ``rows.T @ rows`` stands for K."""
-    rank, both = len(rows), np.vstack([rows, state.basis.T])
-    ridge = np.where(state.ridge > 0, state.ridge, 1)  # a variable without one has no room
-    lower, upper = state.lower - state.a, state.upper - state.a
-    own = np.arange(len(both)) < rank  # the unknowns are w, then the multipliers' change
-    unknowns, slope = np.zeros(len(both)), state.slope()
-
-    def step_at(slope: Array) -> Array:
-        return np.clip(-slope / ridge, lower, upper)
-
-    for _ in range(100):
-        checkpoint()
-        step = step_at(slope)
-        free = (lower < step) & (step < upper)
-        scaled = both[:, free] / np.sqrt(ridge[free])
-        hessian = scaled @ scaled.T + np.diag(np.where(own, 1, 1e-10 / ridge.max()))
-        newton = np.linalg.solve(hessian, both @ step - own * unknowns)
-        change, short, long = newton @ both, 0.0, 2.0
-        for _ in range(40):  # bisect on the derivative, which rises along the line
-            length = (short + long) / 2
-            rise = (own * newton) @ (unknowns + length * newton) - change @ step_at(
-                slope + length * change
-            )
-            short, long = (length, long) if rise < 0 else (short, length)
-        unknowns, slope = unknowns + length * newton, slope + length * change
-        if np.abs(change).max() <= 1e-10 * np.abs(slope).max():
+def solve_in_primal(state: State, factor: Array, target: Array, tol: float) -> bool:
+    """Go towards `tol`. Return whether it is done; SMO must otherwise settle the free variables."""
+    everything, widths, held = (
+        np.arange(len(state)),
+        state.upper - state.lower,
+        held_by_ridge(state),
+    )
+    state.a = feasible_point(state, state.a, target)
+    state.refresh(everything)
+    now, least_ridge = survey(state, everything), state.ridge[widths > 0].min()
+    if held:  # from a ridge that is mild for Newton, down to the real one
+        damping = 0 if state.gram.linear else tuning.FIRST_DAMPING * state.gram.diagonal.mean()
+    else:  # at first, a slope of one margin takes a variable across its box
+        damping = (now.scale or now.gap) / np.median(widths[widths > 0])
+    # What the columns from each one on add to the trace. Damping hides the last ones.
+    tails = np.cumsum(np.einsum("ij,ij->j", factor, factor)[::-1])
+    both = np.empty((len(state), 0))
+    for _ in range(tuning.PRIMAL_STEPS if held or damping > 0 else 0):
+        if now.gap <= max(tol * now.scale, 0 if state.gram.linear else now.noise):
             break
-    step, target = step_at(slope), state.a @ state.basis
+        damping *= not held or damping > least_ridge
+        rank = len(tails) if state.gram.linear else np.sum(tails > tuning.TRACE_LEFT * damping)
+        if both.shape[1] != rank + state.basis.shape[1]:
+            both = np.hstack([factor[:, :rank], state.basis])
+        # Only the last steps need accuracy: a linear kernel's at once, others' as L allows.
+        accuracy = now.gap * (tuning.DAMPED_ACCURACY if held and damping else tuning.STEP_ACCURACY)
+        if held and not damping:
+            accuracy = tol * now.scale if state.gram.linear else max(accuracy, now.noise)
+        _primal_step(state, both, target, state.ridge + damping, accuracy)
+        previous, now = now.gap, survey(state, everything)
+        state.notes.watch(state, now.gap)
+        if (not damping and now.gap > previous / 2) if held else now.free <= 2 * both.shape[1]:
+            break
+        damping /= tuning.UNDAMPING
+    noise = max(tuning.NOISY * now.noise, state.gram.linear * MOST_ROUNDING * now.scale)
+    return now.gap <= max(tol * now.scale, held * noise)
+
+
+def pivoted_cholesky(state: State) -> Array | None:
+    """L, if few columns leave a remainder that the ridge dominates."""
+    diagonal, size = state.gram.diagonal, len(state)
+    remainder, enough = diagonal.copy(), tuning.TRACE_LEFT * state.ridge[state.ridge > 0].min()
+    rows, rank = np.empty((min(tuning.MOST_RANK, tuning.MOST_FACTOR_VALUES // size), size)), 0
+    while remainder.sum() > enough and (remainder > tuning.PIVOT_ROUNDING * EPS * diagonal).any():
+        slow = rank >= tuning.TRIAL_RANK and remainder.sum() > tuning.SLOW_DECAY * diagonal.sum()
+        if slow or rank == len(rows):
+            return None
+        # A block of candidates makes this a matrix product; those that add too little are dropped.
+        chosen: Index = np.argpartition(-remainder, tuning.PIVOTS)[: tuning.PIVOTS]
+        block = state.gram.block(chosen, np.arange(size)) - rows[:rank, chosen].T @ rows[:rank]
+        state.notes.count(values=block.size)
+        first, least = rank, remainder.max() / tuning.PIVOT_SPREAD
+        while (
+            rank < len(rows) and remainder[pivot := chosen[k := remainder[chosen].argmax()]] > least
+        ):
+            checkpoint()
+            rows[rank] = (block[k] - rows[first:rank, pivot] @ rows[first:rank]) / remainder[
+                pivot
+            ] ** 0.5
+            remainder -= rows[rank] ** 2
+            remainder[pivot], rank = 0, rank + 1
+    return rows[:rank].T
+
+
+def _primal_step(state: State, both: Array, target: Array, ridge: Array, accuracy: float) -> None:
+    """Move `state` to the optimum in which LL' stands for K. `both` holds L, then the basis."""
+    rank = both.shape[1] - state.basis.shape[1]
+    own = np.arange(both.shape[1]) < rank  # the unknowns are w, then the multipliers' change
+    ridge = np.where(ridge > 0, ridge, 1)  # a variable without one has no room
+    lower, upper = state.lower - state.a, state.upper - state.a
+    unknowns, wish = np.zeros(len(own)), -state.slope() / ridge  # the step, but for the box
+
+    excess = np.append(np.zeros(rank), exact_product(state.basis.T, state.a) - target)
+
+    def clipped(wish: Array) -> Array:
+        return np.minimum(np.maximum(wish, lower), upper)
+
+    step = clipped(wish)
+    for _ in range(tuning.PRIMAL_NEWTON_STEPS):
+        checkpoint()
+        free = ((lower < step) & (step < upper)).nonzero()[0]
+        scaled = both[free] / np.sqrt(ridge[free, None])
+        hessian = _gram_matrix(scaled) + np.diag(np.where(own, 1, tuning.FLAT / ridge.max()))
+        descent = step @ both + excess - own * unknowns
+        newton = np.linalg.solve(hessian, descent)
+        change = both @ newton
+        # Regula falsi on the derivative along the line, which is piecewise linear and rises.
+        short, long, length, rate = (0.0, -descent @ newton), (1.0, 0.0), 1.0, change / ridge
+        for attempt in range(tuning.LINE_STEPS):
+            step = clipped(wish - length * rate)
+            rise = (own * newton) @ (unknowns + length * newton) - change @ step - excess @ newton
+            if abs(rise) <= descent @ newton / 10 or (length == 1 and rise < 0):
+                break
+            short, long = ((length, rise), long) if rise < 0 else (short, (length, rise))
+            part = 0.5 if attempt % 2 else short[1] / (short[1] - long[1])
+            length = short[0] + part * (long[0] - short[0])
+        else:
+            step = clipped(wish - length * rate)
+        unknowns, wish = unknowns + length * newton, wish - length * rate
+        state.notes.count(steps=1)
+        if np.abs(change).max() <= accuracy:
+            break
     a = np.select([step == lower, step == upper], [state.lower, state.upper], state.a + step)
+    if state.gram.linear:
+        _carry_rounding(state, both, a, step - (a - state.a), accuracy)
     state.move(np.arange(len(a)), feasible_point(state, a, target))
     state.multipliers += unknowns[rank:]
+
+
+def _gram_matrix(rows: Array) -> Array:
+    """rows'rows, on all cores."""
+    bands, nanoseconds = halves(len(rows), len(rows)), rows.size * rows.shape[1] / 40
+    parts = np.zeros((len(bands), rows.shape[1], rows.shape[1]))
+    share(
+        lambda i: np.matmul(rows[bands[i]].T, rows[bands[i]], out=parts[i]),
+        range(len(bands)),
+        nanoseconds,
+    )
+    return parts.sum(axis=0)
+
+
+def _carry_rounding(state: State, both: Array, a: Array, lost: Array, accuracy: float) -> None:
+    """Huge weights are too coarse to take a small step. Let the small ones take what is `lost`."""
+    missing, free = lost @ both, ((state.lower < a) & (a < state.upper)).nonzero()[0]
+    if len(free) > both.shape[1] and np.abs(both @ missing).max() > accuracy / 4:
+        fineness = 1 / np.abs(a[free])
+        shares = np.linalg.lstsq(both[free].T * fineness, missing, rcond=None)[0]
+        a[free] = np.clip(a[free] + fineness * shares, state.lower[free], state.upper[free])

@@ -1,10 +1,7 @@
 """The quadratic problem that every machine builds and every solver takes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from ..conventions.types import Array, Index
 from ..kernels.gram import Gram
@@ -37,50 +34,30 @@ class Problem:
     rhs: Array
     scale: Callable[[Array], float] = lambda multipliers: 1.0  # the unit of a violation
     groups: Index | None = None  # a hint: E may fix the sum of each of these groups
+    watch: Callable[[Array], None] | None = None  # is shown the variables on their way
     unbounded: str = "the problem has no minimum; give finite bounds"  # for NoMinimum
     remedy: str = "scale the data (see normalizemeanstd), lower C, or raise lambda_"
 
 
 @dataclass
-class Equalities:
-    """The same constraints as basis'a = target, with independent and well-scaled columns.
+class Phase:
+    """One stretch of a solve: a method, on so many variables, and what it spent."""
 
-    The first `count` columns mark the `groups`, whose sums SMO keeps by moving pairs. The
-    others are orthonormal, and orthogonal to those. E @ back equals basis.
-    """
+    method: str
+    size: int
+    steps: int = 0
+    single_values: int = 0  # of the kernel, asked for in float32
+    double_values: int = 0  # and in float64
 
-    basis: Array
-    target: Array
-    back: Array
-    groups: Index
-    count: int
 
-    @classmethod
-    def of(cls, matrix: Array, rhs: Array, groups: Any = None) -> "Equalities":
-        size, width = matrix.shape
-        one_group = np.zeros(size, np.intp)
-        if width == 1 and (matrix == 1).all():
-            return cls(matrix, rhs, np.ones((1, 1)), one_group, 1)
-        sizes = np.abs(matrix).max(axis=0, initial=0)
-        sizes[sizes == 0] = 1
-        span, singular, right = np.linalg.svd(matrix / sizes, full_matrices=False)
-        kept = singular > 1e-12 * singular.max(initial=0)
-        span, right = span[:, kept], right[kept]
-        along = right @ (rhs / sizes)
-        if np.linalg.norm(rhs / sizes - along @ right) > 1e-9 * np.linalg.norm(rhs / sizes):
-            raise Infeasible
-        # Targets are read off one solution, so that a nearly dependent column blurs only its own.
-        point = span @ (along / singular[kept])
-        back = right.T / singular[kept] / sizes[:, None]
-        for labels in ([] if groups is None else [groups]) + [one_group]:
-            marks = np.eye(labels.max(initial=0) + 1)[labels]
-            inside = span.T @ marks
-            if len(inside) and np.abs(span @ inside - marks).max() < 1e-11:
-                others = np.linalg.svd(inside)[0][:, marks.shape[1] :]
-                back = back @ np.hstack([inside, others])
-                basis = np.hstack([marks, span @ others])
-                return cls(basis, point @ basis, back, labels, marks.shape[1])
-        return cls(span, point @ span, back, one_group, 0)
+def _by_method(phases: Iterable[Phase]) -> list[Phase]:
+    totals: dict[str, Phase] = {}
+    for phase in phases:
+        total = totals.setdefault(phase.method, Phase(phase.method, 0))
+        total.size, total.steps = max(total.size, phase.size), total.steps + phase.steps
+        total.single_values += phase.single_values
+        total.double_values += phase.double_values
+    return list(totals.values())
 
 
 @dataclass
@@ -88,7 +65,7 @@ class Report:
     """How a solve went."""
 
     solvers: list[str]
-    iterations: int
+    trace: list[Phase]
     violation: float
     free: int
     at_bound: int  # at a bound other than 0
@@ -97,10 +74,10 @@ class Report:
 
     @classmethod
     def merged(cls, reports: Sequence["Report"]) -> "Report":
-        """Counts are summed, and the violation is the worst."""
+        """Counts are summed, for each method too, and the violation is the worst."""
         return cls(
             list(dict.fromkeys(name for report in reports for name in report.solvers)),
-            sum(report.iterations for report in reports),
+            _by_method(phase for report in reports for phase in report.trace),
             max(report.violation for report in reports),
             sum(report.free for report in reports),
             sum(report.at_bound for report in reports),

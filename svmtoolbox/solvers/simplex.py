@@ -4,12 +4,14 @@ import numpy as np
 from scipy.linalg import blas, qr
 
 from ..conventions.types import Array
+from . import tuning
 from .feasible import corrected
-from .state import Log, State
+from .state import Notebook, State
 
 
 def simplex(state: State) -> bool:
     """Move `state` to the point where Lemke's path ends; return whether it found one."""
+    state.notes.begin("simplex", len(state))
     # Measure each variable from a finite bound, zero if it has one: a = origin + signs * x.
     signs = np.where((state.upper == 0) | np.isinf(state.lower), -1.0, 1.0)
     origin = np.where(signs > 0, state.lower, state.upper)
@@ -33,7 +35,7 @@ def simplex(state: State) -> bool:
     q, c = spread.T @ hessian @ spread, spread.T @ (linear + hessian @ offset)
     unit = np.abs(q).max(initial=0) or 1.0
     matrix = np.block([[q / unit, g.T], [-g, np.zeros((len(g), len(g)))]])
-    z = lemke(matrix, np.append(c / unit, h), state.log)
+    z = lemke(matrix, np.append(c / unit, h), state.notes)
     if z is None:
         return False
     a = np.clip(origin + signs * (offset + spread @ z[: len(others)]), state.lower, state.upper)
@@ -43,7 +45,7 @@ def simplex(state: State) -> bool:
     return True
 
 
-def lemke(matrix: Array, constant: Array, log: Log) -> Array | None:
+def lemke(matrix: Array, constant: Array, notes: Notebook) -> Array | None:
     """Find z >= 0 such that w = matrix @ z + constant >= 0 and w'z = 0, or return None.
 
     An artificial variable first makes every w non-negative. From then on, whenever a variable
@@ -58,8 +60,8 @@ def lemke(matrix: Array, constant: Array, log: Log) -> Array | None:
     table = np.asfortranarray(np.column_stack([matrix, cover, constant]))
     in_row, in_column, artificial = np.arange(size), np.arange(size, 2 * size + 1), 2 * size
     row, column = int((constant / cover).argmin()), size
-    for _ in range(50 * size):
-        log.iterations += 1
+    for _ in range(tuning.PIVOTS_EACH * size):
+        notes.count(steps=1)
         pivot, entering = table[row, column], table[:, column].copy()
         solved = -table[row] / pivot
         solved[column] = 1 / pivot
@@ -73,7 +75,9 @@ def lemke(matrix: Array, constant: Array, log: Log) -> Array | None:
             values[in_row] = table[:, -1]
             return values[size:-1]
         column = int(np.flatnonzero(in_column == (left + size) % (2 * size))[0])
-        falling = np.flatnonzero(table[:, column] < -1e-12 * np.abs(table[:, column]).max())
+        falling = np.flatnonzero(
+            table[:, column] < -tuning.LEAST_PIVOT * np.abs(table[:, column]).max()
+        )
         if not len(falling):
             return None
         ratios = np.maximum(table[falling, -1], 0) / -table[falling, column]

@@ -1,50 +1,111 @@
-"""SMO on a block that is held in memory, with Newton steps where it crawls."""
+"""SMO on one block held in memory, with iterative refinement, and Newton steps where it crawls."""
+
+import math
 
 import numpy as np
 
-from ..kernels.gram import read_only
+from ..conventions.types import Array, Index
+from ..kernels.measures import EPS32
 from ..runtime.threads import checkpoint
-from . import loops
+from . import loops, tuning
 from .activeset import active_set, minimise_face
 from .state import State
+from .survey import Survey
 
 
-def solve_block(state: State, tol: float, deep: bool) -> bool:
-    """Bring the gap down to `tol`, in the gradient's units, and return whether that worked.
+def solve_block(state: State, index: Index, now: Survey, goal: float) -> None:
+    """Bring the gap over the variables `index` down to `goal`.
 
-    Variables are sorted by group. `deep` says that the free ones are about known, so that few
-    Newton steps would do.
+    The block may be float32. SMO then stops where the gradient's error begins, float64 measures
+    the gradient again, and SMO solves for the correction, whose own error is smaller in turn.
     """
-    size = len(state)
-    for attempt in range(12):
-        # Give SMO about as long as Newton steps would take. A step costs a nanosecond a variable.
-        free = len(state.free())
-        newton = (3e5 if deep else 2e6) + (0 if state.log.stiff else free**3 / 30)
-        steps = (1 if state.log.stiff else 4) * size + int(newton / size)
-        # Overshooting speeds a slow tail up, as in successive over-relaxation.
-        if _pair_steps(state, tol, steps, 1.5 if 2 * free > size else 1.0):
-            return True
-        if attempt or len(state.free()) < 2 * free + 400:
-            minimise_face(state, state.free(), tol)
-    return active_set(state, tol / (2 * state.scale() or np.inf), rounds=50)
+    if state.count > 1:
+        index = index[np.argsort(state.groups[index], kind="stable")]
+    gap, free, crawled = now.gap, min(now.free, len(index)), False
+    if single := len(index) > tuning.LEAST_SINGLE and state.has_single():
+        gap, crawled = _refine_in_single(state, index, gap, goal, free)
+    if gap > goal and (len(index) <= tuning.MOST_DOUBLE or not single):
+        state.refresh(index[2 * tuning.CLEAR_OF_ERROR * state.error[index] > goal])
+        _alternate_in_double(
+            state, index, gap, goal / 2 if state.error.any() else goal, free, crawled
+        )
 
 
-def _pair_steps(state: State, tol: float, most: int, overshoot: float) -> bool:
-    kernel, size = state.gram.matrix(), len(state)
-    slope = state.slope()  # near zero, so that tagging loses no digit that matters
-    vectors = [state.ridge, state.lower, state.upper, state.a, slope]
-    if state.count:
-        starts = state.groups.searchsorted(np.arange(state.count + 1))
-    else:  # A spare variable that costs nothing turns pair steps into single ones.
-        kernel, starts = np.pad(kernel, (0, 1)), np.array([0, size + 1])
-        vectors = [np.append(v, end) for v, end in zip(vectors, (0, -np.inf, np.inf, 0, 0))]
-    kernel = read_only(np.ascontiguousarray(kernel))
-    while most:
+def _refine_in_single(
+    state: State, index: Index, gap: float, goal: float, free: int
+) -> tuple[float, bool]:
+    """Return about the gap that is left, and whether SMO crawled."""
+    block = _block(state, index, single=True)
+    for _ in range(tuning.REFINEMENTS):
+        a, gradient, error = state.a[index], state.gradient[index], state.error[index].max()
+        reach = max(goal, tuning.CLEAR_OF_ERROR * error)
+        steps, left = pair_steps(state, index, block, gap, reach / 2, free)
+        step = state.a[index] - a
+        added = state.single_error(index, step) + EPS32 * gap * math.sqrt(steps) / 8
+        if not tuning.CLEAR_OF_ERROR * added < gap:  # the steps are too long for float32
+            state.a[index], state.gradient[index], state.notes.needs_double = a, gradient, True
+            return gap, False
+        state.add_error(index, added)
+        gap = max(left, reach / 2) + 2 * math.hypot(error, added)
+        if left > reach / 2 or gap <= goal:
+            return gap, left > reach / 2
+        if tuning.CLEAR_OF_ERROR * error <= goal:  # it was good enough before these steps
+            state.gradient[index], state.error[index] = gradient + state.ridge[index] * step, error
+            state.add_product(index, index, step)
+        else:
+            state.refresh(index[2 * tuning.CLEAR_OF_ERROR * state.error[index] > goal])
+    return gap, False
+
+
+def _alternate_in_double(
+    state: State, index: Index, gap: float, goal: float, free: int, crawled: bool
+) -> None:
+    """SMO finds out which variables are free, and Newton steps settle those."""
+    block = _block(state, index, single=False)
+    for _ in range(tuning.NEWTON_ATTEMPTS):
+        if crawled:
+            part = state.part(index, block)
+            earlier, free = free, len(part.free())
+            if free < 2 * earlier + tuning.STILL_GROWING:
+                minimise_face(part, part.free(), goal)
+                state.adopt(index, part)
+        gap, crawled = pair_steps(state, index, block, gap, goal, free, crawled)[1], True
+        if gap <= goal:
+            return
+    part = state.part(index, block)
+    active_set(part, 0, floor=goal / 2, rounds=tuning.LAST_ROUNDS)
+    state.adopt(index, part)
+
+
+def _block(state: State, index: Index, single: bool) -> Array:
+    state.notes.count(values=len(index) ** 2, single=single)
+    return state.gram.working_block(index, single)
+
+
+def pair_steps(
+    state: State,
+    index: Index,
+    block: Array,
+    gap: float,
+    goal: float,
+    free: int,
+    after_newton: bool = False,
+) -> tuple[int, float]:
+    """Give SMO about as long as Newton steps would take. Return its steps, and the gap left."""
+    s, size, taken = state, len(index), 0
+    newton = tuning.NEWTON_COST + (0 if s.notes.stiff else free**3 * tuning.CHOLESKY_COST)
+    step_cost = tuning.STEP_COST + tuning.SWEEP_COST * size * block.itemsize
+    most = (1 if s.notes.stiff else tuning.SWEEPS) * size + int(
+        newton / step_cost * (tuning.AFTER_NEWTON if after_newton else 1)
+    )
+    overshoot = tuning.OVERSHOOT if 2 * free > size else tuning.LOW_OVERSHOOT
+    arrays = index, s.groups, s.multipliers, s.ridge, s.lower, s.upper, s.a, s.gradient
+    while True:
         checkpoint()
-        burst = min(most, 10**8 // size)  # an interrupt gets through between bursts
-        steps, gap, curved = loops.smo_steps(kernel, starts, *vectors, tol, burst, overshoot)
-        state.log.iterations += steps
-        state.log.indefinite |= curved
-        most = most - steps if steps == burst else 0
-    state.a, state.gradient = vectors[3][:size], vectors[4][:size] - state.basis @ state.multipliers
-    return gap <= tol
+        burst = min(most - taken, tuning.BURST // len(index))
+        steps, left, curved = loops.smo(block, *arrays, gap, goal, burst, overshoot)
+        s.notes.count(steps)
+        s.notes.indefinite |= curved and block.itemsize == 8
+        taken += steps
+        if steps < burst or taken == most:
+            return taken, left

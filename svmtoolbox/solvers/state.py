@@ -1,38 +1,52 @@
-"""A point on its way to the optimum, for the whole problem or for some of its variables."""
+"""A point on its way to the optimum."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..conventions.types import Array, Index
 from ..kernels.gram import Gram, Stored
 from ..kernels.measures import EPS
+from . import tuning
+from .problem import Phase
+
+PER_VARIABLE = "ridge", "linear", "lower", "upper", "basis", "groups", "a", "gradient", "error"
 
 
 @dataclass
-class Log:
-    """What the whole solve shares with its parts."""
+class Notebook:
+    """What one solve has learnt and spent, shared by all its states."""
 
-    scale: Callable[[Array], float]  # from the multipliers of the basis
-    report: Callable[[int, float, float, Array], None]  # size, gap, scale and violations
-    iterations: int = 0
+    watch: Callable[["State", float], None]  # is shown the whole problem's state, and its gap
+    phases: list[Phase] = field(default_factory=list)
     indefinite: bool = False
+    needs_double: bool = False  # float32 blocks have proved too coarse
     stiff: bool = False  # SMO crawls here, and Newton steps work even on many variables
-    futile: int = 0  # rounds spent where rounding dominates
     rounding: float = np.inf  # as the certificate measured it; `State.noise` is only an estimate
+
+    def begin(self, method: str, size: int) -> None:
+        self.phases.append(Phase(method, size))
+
+    def count(self, steps: int = 0, values: int = 0, single: bool = False) -> None:
+        phase = self.phases[-1]
+        phase.steps += steps
+        phase.single_values += values * single
+        phase.double_values += values * (not single)
 
 
 @dataclass
 class State:
     """Solvers move `a` within the box, keep basis'a as it is, and keep `gradient` up to date.
 
-    `basis`, `groups` and `count` are those of `Equalities`.
+    `basis`, `groups` and `count` are those of `Equalities`. `error` estimates how far float32 has
+    left each entry of the gradient from the truth.
     """
 
     gram: Gram
     ridge: Array
+    linear: Array
     lower: Array
     upper: Array
     basis: Array
@@ -40,8 +54,10 @@ class State:
     count: int
     a: Array
     gradient: Array
+    error: Array
     multipliers: Array
-    log: Log
+    scale_of: Callable[[Array], float]  # the unit of a violation, from the multipliers
+    notes: Notebook
 
     def __len__(self) -> int:
         return len(self.a)
@@ -64,84 +80,103 @@ class State:
         return np.maximum(rise, np.where(self.a > self.lower, slope, -np.inf))
 
     def scale(self) -> float:
-        return self.log.scale(self.multipliers)
+        return self.scale_of(self.multipliers)
 
-    def noise(self) -> float:
-        """About the least change of the gradient that float64 can make at this point."""
-        terms = self.gram.roots * self.a
-        return EPS * (
-            self.gram.largest_root * math.sqrt(terms @ terms)
-            + abs(self.multipliers[0] if self.count else 0)
-        )
+    def noise(self, energy: float | None = None) -> float:
+        """About the least change of the gradient that float64 can make at this point.
 
-    def goal(self, gap: float, tol: float) -> float:
-        """The gap at which to stop: `tol` in the problem's scale, or what rounding allows.
-
-        After many rounds in the grip of rounding any gap will do, and the certificate decides.
+        `energy` is the sum of diagonal a^2, if it is known.
         """
-        scale, noise = self.scale(), self.noise()
-        self.log.futile += gap < 100 * noise or scale < noise
-        return (
-            max(tol * scale, 2 * min(noise, self.log.rounding)) if self.log.futile < 120 else np.inf
-        )
+        if energy is None or self.gram.linear:
+            # A linear kernel's sums are exact, so only the last digits of free variables count.
+            varying = self.free() if self.gram.linear else slice(None)
+            energy = float(np.abs(self.gram.diagonal[varying]) @ self.a[varying] ** 2)
+        level = abs(self.multipliers[0]) if self.count else 0
+        return min(EPS * (self.gram.largest_root * math.sqrt(energy) + level), self.notes.rounding)
 
     def hessian(self, index: Index) -> Array:
         block = self.gram.square(index)
         block.flat[:: len(index) + 1] += self.ridge[index]
         return block
 
-    def part(self, index: Index, *, dense: bool) -> "State":
-        """The problem over the variables `index`, the others being held."""
-        gram = self.gram
-        return State(
-            Stored(gram.square(index), gram.definite) if dense else gram.subset(index),
-            self.ridge[index],
-            self.lower[index],
-            self.upper[index],
-            self.basis[index],
-            self.groups[index],
-            self.count,
-            self.a[index],
-            self.gradient[index],
-            self.multipliers.copy(),
-            self.log,
-        )
+    def part(self, index: Index, block: Array | None = None) -> "State":
+        """The problem over the variables `index`, the others being held. It cannot `refresh`.
+
+        `block` is their working block in float64, if that is at hand.
+        """
+        block = self.gram.working_block(index, False) if block is None else block
+        vectors = {name: getattr(self, name)[index] for name in PER_VARIABLE}
+        gram, multipliers = Stored(block, self.gram.definite), self.multipliers.copy()
+        return replace(self, gram=gram, multipliers=multipliers, **vectors)
+
+    def adopt(self, index: Index, part: "State") -> None:
+        """Take over a `part` that has moved. The other variables' gradient is left as it was."""
+        self.a[index], self.gradient[index] = part.a, part.gradient
+        self.multipliers = part.multipliers
+
+    def has_single(self) -> bool:
+        """Whether blocks may be float32."""
+        return not self.notes.needs_double and self.gram.single_errors is not None
+
+    def single_error(self, index: Index, step: Array) -> float:
+        """The typical error of K[:, index] @ step in float32."""
+        errors = self.gram.single_errors
+        if errors is None:
+            return np.inf
+        terms = errors[index] * step
+        return math.sqrt(terms @ terms)
+
+    def add_error(self, rows: Index, error: float) -> None:
+        self.error[rows] = np.sqrt(self.error[rows] ** 2 + error**2)  # errors are independent
+
+    def add_product(self, rows: Index, index: Index, step: Array, allowed: float = 0) -> None:
+        """Add K[rows][:, index] @ step to the gradient, in float32 if that errs by `allowed`."""
+        changed = step.nonzero()[0]
+        if not (len(changed) and len(rows)):
+            return
+        index, step = index[changed], step[changed]
+        error = self.single_error(index, step) if allowed else np.inf
+        single = error < allowed
+        self.gradient[rows] += self.gram.product(index, step, rows, single)
+        if single:
+            self.add_error(rows, error)
+        self.notes.count(values=len(rows) * len(index) * (not self.gram.held), single=bool(single))
 
     def move(
-        self, index: Index, values: Array, slack: float = 0, rows: Index | None = None
+        self, index: Index, values: Array, rows: Index | None = None, allowed: float = 0
     ) -> None:
-        """Set a[index] to `values`, and update the gradient, on `rows` only if they are given.
-
-        The gradient may take an error of `slack`.
-        """
+        """Set a[index] to `values`, and update the gradient on `rows`, which include `index`."""
         step = values - self.a[index]
-        changed = step.nonzero()[0]
         self.a[index] = values
-        if len(changed):
-            index, step = index[changed], step[changed]
-            self.gradient[... if rows is None else rows] += self.gram.product(
-                index, step, rows, slack
-            )
-            self.gradient[index] += self.ridge[index] * step
+        self.gradient[index] += self.ridge[index] * step
+        self.add_product(np.arange(len(self)) if rows is None else rows, index, step, allowed)
 
-    def absorb(self, index: Index, part: "State", slack: float = 0) -> None:
-        """Take over a solved part, which knows its own gradient."""
-        others = (
-            np.delete(np.arange(len(self)), index) if 8 * len(index) > len(self) > 1500 else None
-        )
-        self.move(index, part.a, slack, others)
-        self.gradient[index], self.multipliers = part.gradient, part.multipliers
+    def refresh(self, rows: Index, allowed: float = 0) -> None:
+        """Compute the gradient on `rows` from scratch."""
+        self.gradient[rows] = self.linear[rows] + self.ridge[rows] * self.a[rows]
+        self.error[rows] = 0
+        support = self.a.nonzero()[0]
+        self.add_product(rows, support, self.a[support], allowed)
 
     def centre(self) -> None:
         """Put each multiplier that stands alone in the middle of its optimal interval."""
-        if not (self.pairwise or self.basis.shape[1] == 1):
+        if self.pairwise and self.count:
+            level, rises, falls = -self.gradient, self.a < self.upper, self.a > self.lower
+        elif self.basis.shape[1] == 1:
+            column = self.basis[:, 0]
+            level, up, down = -self.gradient / column, self.a < self.upper, self.a > self.lower
+            plus, minus = column > tuning.NEGLIGIBLE_ENTRY, column < -tuning.NEGLIGIBLE_ENTRY
+            rises, falls = plus & up | minus & down, plus & down | minus & up
+        else:
             return
-        rises, falls = self.a < self.upper, self.a > self.lower
-        for j, column in enumerate(self.basis.T):
-            level, plus, minus = -self.gradient / column, column > 1e-14, column < -1e-14
-            least = level.max(where=plus & rises | minus & falls, initial=-np.inf)
-            most = level.min(where=plus & falls | minus & rises, initial=np.inf)
-            ends = [end for end in (least, most) if abs(end) < np.inf]
+        least, most = (
+            np.full(len(self.multipliers), -np.inf),
+            np.full(len(self.multipliers), np.inf),
+        )
+        np.maximum.at(least, self.groups[rises], level[rises])
+        np.minimum.at(most, self.groups[falls], level[falls])
+        for j, (low, high) in enumerate(zip(least.tolist(), most.tolist())):
+            ends = [end for end in (low, high) if abs(end) < np.inf]
             # Without an interval, only a group's middle is sure to be the best compromise.
-            if ends and (self.pairwise or least <= most):
+            if ends and (self.pairwise or low <= high):
                 self.multipliers[j] = sum(ends) / len(ends)

@@ -1,0 +1,81 @@
+"""The Gram operator that computes kernel values afresh whenever they are needed."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..conventions.types import Array, Index, Points
+from ..runtime.threads import share
+from .gram import Gram
+from .kernel import Kernel
+from .tiles import Columns, cut, kernel_diagonal
+
+
+class Computed(Gram):
+    """Any kernel, in tiles of float64."""
+
+    def __init__(self, kernel: Kernel, side: Any, diagonal: Array) -> None:
+        self.kernel, self.side, self.diagonal = kernel, side, diagonal
+        self.definite, self.linear = kernel.definite, kernel.linear
+
+    @classmethod
+    def on(cls, kernel: Kernel, points: Points) -> "Computed":
+        measure = kernel.measure.about(points)
+        diagonal = kernel_diagonal(kernel, points)
+        return cls(replace(kernel, measure=measure), measure.embed(points), diagonal)
+
+    def _columns(self, index: Index) -> Columns:
+        return Columns(self.kernel, self.side[index], len(index))
+
+    def block(self, rows: Index, columns: Index) -> Array:
+        if rows is columns:
+            return self._symmetric(rows)
+        return self._columns(columns).matrix(lambda band: self.side[rows[band]], len(rows))
+
+    def product(
+        self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
+    ) -> Array:
+        side, rows = self.side, np.arange(len(self)) if rows is None else rows
+        if not self.kernel.linear:
+            return self._columns(index).times(lambda band: side[rows[band]], len(rows), weights)
+        primal = self.kernel.measure.primal(side[index], weights)
+        return (side @ primal)[rows] if 4 * len(rows) > len(self) else side[rows] @ primal
+
+    def features(self) -> Points | None:
+        return self.kernel.measure.coordinates(self.side) if self.linear else None
+
+    def empty_rows(self, count: int, length: int) -> Array:
+        return np.empty((count, length))
+
+    def fill_rows(self, cache: Array, slots: Index, points: Index, columns: Index) -> None:
+        """Put K[points][:, columns] in the rows `slots` of what `empty_rows` made."""
+
+        def store(where: tuple[slice, slice], tile: Array) -> None:
+            cache[slots[where[1]], where[0]] = tile.T
+
+        self._columns(points).fill(lambda band: self.side[columns[band]], len(columns), store)
+
+    def _symmetric(self, index: Index) -> Array:
+        """Compute the tiles on and below the diagonal, and mirror them."""
+        size, side = len(index), self.side[index]
+        values, bands = np.empty((size, size)), cut(size, min(180 + size // 16, 400))
+        partners = [self.kernel.measure.partner(side[band]) for band in bands]
+
+        def fill(pair: tuple[int, int]) -> None:
+            rows, columns = bands[pair[0]], bands[pair[1]]
+            tile = self.kernel.tile(side[rows], partners[pair[1]])
+            values[rows, columns] = tile
+            if rows != columns:
+                values[columns, rows] = tile.T
+
+        pairs = [(i, j) for i in range(len(bands)) for j in range(i + 1)]
+        share(fill, pairs, values.size * self.kernel.cost / 2)
+        return values
+
+    def subset(self, index: Index) -> Gram:
+        return Computed(self.kernel, self.side[index], self.diagonal[index])
+
+    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
+        twin = self.kernel.sharper(self.side, weights, tolerance)
+        return Computed(*twin, self.diagonal) if twin else None

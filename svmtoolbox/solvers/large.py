@@ -1,0 +1,102 @@
+"""The method "smo": which form of the one loop a problem takes."""
+
+from functools import partial
+
+import numpy as np
+
+from ..conventions.inputs import dense, is_sparse
+from ..conventions.types import Array, Index, Points
+from . import tuning
+from .activeset import active_set
+from .coordinates import coordinate_descent
+from .decomposition import descend, enlarge, samples
+from .interior import interior_point
+from .lagrangian import augmented_lagrangian
+from .lowrank import held_by_ridge, pivoted_cholesky, solve_in_primal
+from .smo import pair_steps, solve_block
+from .state import State
+from .survey import Survey, survey
+
+
+def decompose(state: State, target: Array, tol: float, cold: bool, with_cvxopt: bool) -> None:
+    """Solve to `tol`. A `cold` state is at 0, and has yet to reach the equalities' `target`."""
+    size = len(state)
+    if state.gram.components:
+        _solve_components(state, tol)
+        return
+    features = state.gram.features() if size > tuning.TINY else None
+    if features is not None and _is_tall(state, features) and (cold or held_by_ridge(state)):
+        state.notes.begin("primal", size)
+        if solve_in_primal(state, dense(features), target, tol):
+            return
+        cold = False
+    elif is_sparse(features):
+        state.notes.begin("coordinates", size)
+        coordinate_descent(state, features, target, tol)
+        cold = False
+    method = solve_block if state.pairwise else partial(_finish_with_basis, with_cvxopt)
+    may_be_primal = size > tuning.MANY_FREE and not state.gram.linear and held_by_ridge(state)
+    for sample, added in samples(size) if cold else [(np.arange(size), np.arange(0))]:
+        if may_be_primal and _looks_low_rank(state, len(sample) - len(added)):
+            may_be_primal = False
+            state.notes.begin("primal", size)
+            if (factor := pivoted_cholesky(state)) is not None:
+                if not solve_in_primal(state, factor, target, tol):
+                    state.notes.begin("smo", size)
+                    descend(state, np.arange(size), tol, 0, method)
+                return
+        state.notes.begin("smo", len(sample))
+        if cold:
+            enlarge(state, sample, added, target[: state.count])
+        if not state.pairwise:
+            now = survey(state, sample)
+            rough = (tuning.SCREENED if len(sample) == size else tuning.SAMPLE_TOL) * now.scale
+            if now.gap > rough:
+                augmented_lagrangian(state, sample, now, rough or now.gap * tuning.SCREENED)
+        elif len(sample) < size:
+            descend(state, sample, tuning.SAMPLE_TOL)
+            state.notes.watch(state, 0)
+    descend(state, sample, tol * (tuning.FINE if size <= tuning.FEW else 1), 0, method)
+
+
+def _looks_low_rank(state: State, solved: int) -> bool:
+    """After a sample of this size: are many of its variables free, or some huge?"""
+    many = len(state.free()) > tuning.MOSTLY_FREE * solved
+    return bool(
+        many or np.abs(state.a * state.gram.diagonal).max() > tuning.HUGE_WEIGHT * state.scale()
+    )
+
+
+def _is_tall(state: State, features: Points) -> bool:
+    """Tell whether Newton steps on the primal weights cost less than working sets."""
+    size, dimension = features.shape
+    ratio = tuning.TALL_UNDER_RIDGE if held_by_ridge(state) else tuning.TALL
+    fits = not is_sparse(features) or size * dimension <= tuning.MOST_FACTOR_VALUES
+    return fits and size >= ratio * dimension and dimension <= tuning.MOST_RANK
+
+
+def _solve_components(state: State, tol: float) -> None:
+    """Small problems side by side, most of which SMO settles in one go."""
+    state.notes.begin("smo", len(state))
+    now = survey(state, np.arange(len(state)))
+    goal = tol * now.scale
+    for index in state.gram.components if now.gap > goal else ():
+        block = state.gram.working_block(index, False)
+        state.notes.count(values=len(index) ** 2)
+        if pair_steps(state, index, block, now.gap, goal, free=0)[1] > goal:
+            descend(state, index, tol)
+
+
+def _finish_with_basis(
+    with_cvxopt: bool, state: State, index: Index, now: Survey, goal: float
+) -> None:
+    """Once SMO has screened the variables, a dense method can take those that are undecided."""
+    if len(index) > tuning.MOST_UNDECIDED:
+        augmented_lagrangian(state, index, now, goal)
+        return
+    state.refresh(index[state.error[index] > 0])
+    part = state.part(index)
+    if with_cvxopt and not any(phase.method == "cvxopt" for phase in state.notes.phases):
+        interior_point(part, tuning.SCREENED_ACCURACY, tuning.SCREENED_DISTANCE)
+    active_set(part, 0, floor=goal / 100)
+    state.adopt(index, part)
