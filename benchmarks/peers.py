@@ -18,6 +18,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from tasks import checkerboard, friedman, mixture, public, sinc
+from threadpoolctl import threadpool_limits
 
 import svmtoolbox as svm
 from svmtoolbox.estimators import SVMClassifier, SVMRegressor
@@ -127,9 +128,50 @@ def precomputed(folder):
         yield f"'numerical', {t}", partial(cold, {"matrix": K}), peers
         H = K * np.outer(t.y, t.y)
         yield f"monqp, {t}", partial(svm.monqp, H, np.ones(size), t.y, 0, t.C, RIDGE), peers
-        fit, changed = cold({"matrix": K}), partial(cold, {"matrix": K**1.01})
-        start = np.bincount(fit.pos, fit.alpha, size)
-        yield f"warm after a 1% change, {t}", partial(changed, alphainit=start), {"cold": changed}
+
+
+def warm_start(folder):
+    """The width has changed by 1%."""
+    for t in some(folder, "spam", "banana", "magic") + [mixture(1000, 10), mixture(8000, 100, 1)]:
+        changed = classify(replace(t, sigma=1.01 * t.sigma))
+        yield t, partial(changed, alphainit=classify(t)()), {"cold": changed}
+
+
+def on_one_core(call):
+    with threadpool_limits(1):
+        return call()
+
+
+def second_core(folder):
+    for t in some(folder, "spam", "magic", "fashion") + [mixture(8000, 100, 1)]:
+        yield f"one fit, {t}", classify(t), {"one core": partial(on_one_core, classify(t))}
+    for t, ours, _ in [*multiclass(folder), *selection(folder)][1::3]:
+        yield f"many fits, {t}", ours, {"one core": partial(on_one_core, ours)}
+
+
+def liblinear(t):
+    peer = libsvm.LinearSVC(C=t.C, loss="hinge", max_iter=10**7)
+    return {"LIBLINEAR": partial(peer.fit, t.x, t.y)}
+
+
+def linear(folder):
+    real = [replace(t, C=1) for t in some(folder, "spam", "magic", "fashion")]
+    made = [mixture(3000, 5, 1), mixture(100_000, 50, 0.1), mixture(1_000_000, 20, 0.01)]
+    for t in [*real, *made, tasks.word_counts(10_000), replace(tasks.word_counts(100_000), C=0.01)]:
+        yield t, partial(svm.svmclass, t.x, t.y, t.C, RIDGE, "linear"), liblinear(t)
+
+
+def awkward(folder):
+    """Ordinary tasks of kinds that are hard on a working-set solver."""
+    repeated = mixture(2000, 30, width=0.4)
+    repeated = replace(
+        repeated, name="repeated rows", x=np.tile(repeated.x, (3, 1)), y=np.tile(repeated.y, 3)
+    )
+    for t in [tasks.noisy_plane(20_000, 2, 2, 3), tasks.one_hot_and_year(6000), repeated]:
+        yield t, classify(t), fits("SVC", t, both=False, C=t.C)
+    t = mixture(3000, 10)
+    phi = np.eye(300)[np.arange(3000) % 300]
+    yield f"a one-hot basis of 300, {t}", classify(t, phi=phi), fits("SVC", t, both=False, C=t.C)
 
 
 def basis(folder):
@@ -179,7 +221,10 @@ def nu_and_one_class(folder):
 
 def multiclass(folder):
     real = some(folder, "letter", "shuttle", "fashion", binary=False)
-    for t in [mixture(1000, 10, classes=4), mixture(4000, 20, classes=6, spread=5), *real]:
+    made = [mixture(1000, 10, classes=4), mixture(4000, 20, classes=6, spread=5)]
+    made += [mixture(6000, 5, classes=3), mixture(2000, 60, classes=10, spread=8)]
+    made += [mixture(8000, 20, classes=26, spread=6), mixture(5000, 20, classes=100, spread=6)]
+    for t in made + real:
         t, count = t.first(20_000), int(t.y.max())
         ours = partial(
             svm.svmmulticlassoneagainstone, t.x, t.y, count, t.C, RIDGE, "gaussian", t.sigma
@@ -250,5 +295,5 @@ def rivals(folder):
 SECTIONS = [
     gaussian, held_out, other_kernels, small_smo, small_default, precomputed, basis, evaluation,
     regression, nu_and_one_class, multiclass, against_all, components, selection, sparse_input,
-    estimators, rivals,
+    estimators, rivals, linear, awkward, warm_start, second_core,
 ]  # fmt: skip

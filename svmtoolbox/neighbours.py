@@ -19,6 +19,7 @@ from .conventions.inputs import (
 from .conventions.results import Result, oriented, returns_first
 from .conventions.types import (
     Array,
+    Index,
     KernelLike,
     Numbers,
     OptionLike,
@@ -31,9 +32,8 @@ from .kernels.kernel import Kernel, unchanged
 from .kernels.measures import Differences
 from .kernels.memory import check_output
 from .kernels.table import make_kernel
-from .kernels.tiles import cut, kernel_diagonal, kernel_matrix
-
-DISTANCES_AT_ONCE = 2**22  # 32 MB
+from .kernels.tiles import kernel_diagonal, kernel_matrix
+from .nearest import least_ranked, nearest_points
 
 
 class Neighbours(Result[Array], outputs="ypred tabkppv distance"):
@@ -51,9 +51,8 @@ class _Euclidean:
     def squared(self, x: Points) -> Array:
         return kernel_matrix(Kernel(Differences(1.0, 2), np.abs, name="distance"), x, self.z)
 
-    def ranks(self, x: Points, k: int) -> Array:
-        """Numbers that order the `k` nearest points as the distances do."""
-        return self.squared(x)
+    def nearest(self, x: Points, k: int) -> Index:
+        return nearest_points(x, self.z, k)
 
 
 class _InFeatureSpace(_Euclidean):
@@ -73,9 +72,13 @@ class _InFeatureSpace(_Euclidean):
         values = kernel_matrix(self.kernel, x, self.z)
         return kernel_diagonal(self.kernel, x)[:, None] + self.norms - 2 * values
 
-    def ranks(self, x: Points, k: int) -> Array:
+    def nearest(self, x: Points, k: int) -> Index:
         if self.coordinates is not None:
-            return self.squared(x)
+            return nearest_points(self.kernel.measure.coordinates(dense(x)), self.coordinates, k)
+        return least_ranked(lambda band: self.ranks(x[band], k), (x.shape[0], len(self.norms)), k)
+
+    def ranks(self, x: Points, k: int) -> Array:
+        """Numbers that order the `k` nearest points as the distances do."""
         if self.kernel.decreasing:
             measure = self.kernel.measure.unscaled()
             return -kernel_matrix(replace(self.kernel, measure=measure, shape=unchanged), x, self.z)
@@ -108,14 +111,7 @@ def _vote(
         )
     if with_distance:
         check_output("the output distance", count * len(labels), "pass nargout=2")
-    nearest = np.empty((count, k))
-    for band in cut(count, 1 + DISTANCES_AT_ONCE // len(labels)):
-        ranks = metric.ranks(new[band], k)
-        # Sorting only what is within the k-th distance keeps ties in row order, cheaply.
-        row, column = np.nonzero(ranks <= np.partition(ranks, k - 1)[:, k - 1 : k])
-        column = column[np.lexsort((ranks[row, column], row))]
-        starts = np.searchsorted(row, np.arange(len(ranks)))
-        nearest[band] = labels[column[starts[:, None] + np.arange(k)]]
+    nearest = labels[metric.nearest(new, k)]
     votes = np.stack([(nearest == code).sum(axis=1) for code in codes], axis=1)
     # A row of labels asks for a row, as in MATLAB; with a plain list, yapp's shape decides.
     ypred = oriented(

@@ -120,12 +120,9 @@ class Fit:
         )
 
     def warm_start(self, old_cost: float, new_cost: float) -> Array:
-        """A guess at the variables for another C: what rests on the bound moves with it."""
-        bounded = np.abs(self.variables) == old_cost
-        if new_cost == np.inf or not bounded.any():
-            return self.variables
-        scaled = self.variables * (new_cost / old_cost)
-        return np.where(bounded, np.sign(scaled) * new_cost, scaled)
+        """A guess at the variables for a larger C: the best multiple of these, within its box."""
+        best = self.objective * self.margin[0] ** 2 + 0.5
+        return self.variables * (min(best, new_cost / old_cost) if 1 < best < np.inf else 1)
 
 
 def basis_or_ones(basis: Array | None, size: int) -> Array:

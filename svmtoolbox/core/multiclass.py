@@ -1,6 +1,6 @@
 """Several classes, numbered from 0: binary machines and their votes, and the joint machine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -90,6 +90,18 @@ class _Binaries:
         return None if guess is None else scatter(*guess, len(self.classes))[rows]
 
 
+def _runs(sizes: Sequence[int], most: int) -> Iterator[slice]:
+    """Cut machines of these sizes into runs of up to `most` small ones, and single large ones."""
+    start = values = 0
+    for machine, size in enumerate(sizes):
+        own = size**2 if size <= SMALL_MACHINE else MOST_VALUES
+        if machine and (values + own > MOST_VALUES or machine - start == most):
+            yield slice(start, machine)
+            start, values = machine, 0
+        values += own
+    yield slice(start, len(sizes))
+
+
 def classify_pairs(
     gram: Gram,
     classes: Index,
@@ -104,14 +116,14 @@ def classify_pairs(
     """`classify` for each of the `pairs`, stacked."""
     size, jobs = len(classes), list(zip(pairs, guesses))
     quiet = replace(settings, verbose=False, on_overlap=None, points=size)
-    largest = size if pairs[0][1] is None else int(np.sort(np.bincount(classes))[-2:].sum())
-    by_smo = settings.solver in ("auto", "smo") and size > SMALL
-    together = by_smo and basis is None and largest <= SMALL_MACHINE
-    step = min(MOST_TOGETHER, MOST_VALUES // largest**2, (len(jobs) + 1) // 2) if together else 1
+    counts = np.bincount(classes).tolist()
+    sizes = [size if rival is None else counts[own] + counts[rival] for own, rival in pairs]
+    together = settings.solver in ("auto", "smo") and size > SMALL and basis is None
+    most = min(MOST_TOGETHER, (len(jobs) + 1) // 2) if together else 1
     batches = run_jobs(
         _Binaries.train,
         _Binaries(gram, classes, cost, ridge, basis, quiet),
-        [jobs[start : start + step] for start in range(0, len(jobs), step)],
+        [jobs[run] for run in _runs(sizes, most)],
         n_jobs,
         points=size * int(classes.max() + 1),
         verbose=settings.verbose,

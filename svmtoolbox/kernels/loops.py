@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..conventions.types import Array, Index
+from ..conventions.types import Array, Index, Points
 from ..runtime.jit import compiled
 from ..runtime.lanes import BYTES, exp2, load, spread, store
 
@@ -68,3 +68,32 @@ def combine(matrix: Array, rows: Index, weights: Array, start: int, total: Array
         wc, wd = weights[i + 2] if i + 2 <= last else 0.0, weights[i + 3] if i + 3 <= last else 0.0
         for j in range(len(total)):
             total[j] += wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
+
+
+def sparse_product(left: Points, right: Points) -> Array:
+    """left @ right for CSR matrices, straight into a dense tile: scipy's takes three passes."""
+    tile = np.zeros((left.shape[0], right.shape[1]))
+    _add_product(*_csr_arrays(left), *_csr_arrays(right), tile)
+    return tile
+
+
+def _csr_arrays(matrix: Points) -> tuple[Array, ...]:
+    return tuple(read_only(array) for array in (matrix.indptr, matrix.indices, matrix.data))
+
+
+@compiled
+def _add_product(
+    starts: Index,
+    features: Index,
+    u: Array,
+    their_starts: Index,
+    points: Index,
+    v: Array,
+    tile: Array,
+) -> None:
+    for i in range(len(tile)):
+        row = tile[i]
+        for k in range(starts[i], starts[i + 1]):
+            feature, value = features[k], u[k]
+            for m in range(np.uintp(their_starts[feature]), np.uintp(their_starts[feature + 1])):
+                row[np.uintp(points[m])] += value * v[m]

@@ -106,6 +106,13 @@ class Measure:
     def __call__(self, side: Any, partner: Any) -> Array:
         raise NotImplementedError
 
+    def _product(self, left: Points, right: Points) -> Array:
+        if self.tuned and is_sparse(left) and is_sparse(right):
+            from .loops import sparse_product
+
+            return sparse_product(left.tocsr(), right)
+        return dense(left @ right)
+
     def diagonal(self, points: Points) -> Array:
         """The measure between each point and itself."""
         sides = (self.embed(points[i : i + 32]) for i in range(0, points.shape[0], 32))
@@ -129,7 +136,7 @@ class Dot(Measure):
         return (side * self.metric).T.tocsr() if is_sparse(side) else (side * self.metric).T
 
     def __call__(self, side: Points, partner: Any) -> Array:
-        return exact_product(side, partner) if self.exact else dense(side @ partner)
+        return exact_product(side, partner) if self.exact else self._product(side, partner)
 
     def primal(self, z: Points, weights: Any) -> Array:
         weights = dense(weights)
@@ -277,7 +284,7 @@ class Distance(Measure):
         return Dot(2 * self.weights).partner(side.features), side.norms
 
     def _identity(self, side: Embedded, operand: Any) -> Array:
-        tile = dense(side.features @ operand[0])
+        tile = self._product(side.features, operand[0])
         tile -= operand[1]
         tile -= side.norms[:, None]
         return tile

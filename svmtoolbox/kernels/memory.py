@@ -18,7 +18,7 @@ FUSED_WHOLE = 4500  # the same in float32, for wide points, of which many are su
 SHARED = 7000  # the same, where many machines will read it
 ITERATED = 16_000  # the same, where an eigensolver will multiply by all of it again and again
 WIDE = 80  # from this many features on, reading a value back is faster than computing it
-FUSED_WIDE, FUSED_SHARED_WIDE = 64, 24  # the same for the fused loops, alone and with sharing
+FUSED_WIDE, FUSED_SHARED_WIDE = 128, 64  # the same for the fused loops, alone and with sharing
 LEAST_CACHED = 1 / 8  # of the rows: a smaller cache loses each one before its next use
 
 

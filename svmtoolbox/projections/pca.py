@@ -25,13 +25,14 @@ from ..conventions.types import (
     OptionLike,
     PointsLike,
 )
+from ..kernels.gram import Gram
 from ..kernels.measures import EPS
 from ..kernels.memory import ITERATED, check_output
 from ..kernels.sample import Sample
 from ..kernels.table import is_numerical, numerical
-from ..kernels.tiles import kernel_diagonal, kernel_product
 from ..machines.training import Training
 from ..models.expansion import chosen_kernel
+from ..runtime.threads import on_cores
 from .axes import (
     MOST_POINTS,
     Projection,
@@ -69,8 +70,8 @@ def _by_svd(sample: Sample, coordinates: Array) -> tuple[Array, Array]:
     return singular[kept] ** 2, vectors[:, kept]
 
 
-def _centred_product(sample: Sample, v: Array) -> Array:
-    product = kernel_product(sample.kernel, sample.inputs, sample.inputs, v - v.mean())
+def _centred_product(gram: Gram, v: Array) -> Array:
+    product = gram.product(np.arange(len(v)), v - v.mean())
     return product - product.mean()
 
 
@@ -170,9 +171,9 @@ def kernelpca(
         matrix, means, largest = centred_matrix(sample)
         times = partial(blas.dsymv, 1.0, matrix.T, lower=1)
     else:
-        matrix, means = np.empty((0, 0)), row_means(sample.kernel, sample.inputs)
-        largest = np.abs(kernel_diagonal(sample.kernel, sample.inputs)).max()
-        times = partial(_centred_product, sample)
+        gram, matrix = sample.gram(), np.empty((0, 0))
+        means = row_means(sample.kernel, sample.inputs)
+        largest, times = np.abs(gram.diagonal).max(), partial(on_cores(_centred_product), gram)
 
     if coordinates is None:
         values, vectors = _leading(times, size, count) if few else eigh(matrix, driver="evd")

@@ -44,11 +44,11 @@ def _update(
 
 @numba.njit(inline="always")
 def _partner(
-    kernel: Any, i: int, diagonal: Any, slope: Any, down: Any, start: Any, stop: Any
+    kernel: Any, i: int, own: Any, diagonal: Any, slope: Any, down: Any, start: Any, stop: Any
 ) -> int:
-    """The variable whose fall, against the rise of i, gains most: gap^2 / curvature."""
+    """The variable whose fall, against the rise of i, gains most: (slope - own)^2 / curvature."""
     zero = best = slope.dtype.type(0)
-    own, half = slope[i], diagonal[i]
+    half = diagonal[i]
     least = slope.dtype.type(
         8 * np.finfo(slope.dtype).eps * abs(half) + np.finfo(slope.dtype).tiny ** 0.4
     )
@@ -74,12 +74,14 @@ def smo(
     goal: float,
     most: int,
     overshoot: float,
+    slight: float,
 ) -> tuple[int, float, bool]:
     """Move pairs of the variables `index`, until no gap passes `goal` or `most` steps are taken.
 
     `kernel` is their block, in either precision. They are sorted by group, and a pair keeps the
     sum of its group, whose multiplier is about ``levels[group]``; without groups, variables move
-    alone. Returns the number of steps, the last gap, and whether curvature was ever negative.
+    alone. A pair's slopes must differ by more than the share `slight` of the gap. Returns the
+    number of steps, the last gap, and whether curvature was ever negative.
     """
     size, real = len(index), kernel.dtype.type
     # Slopes are measured from the levels and in units of the gap, so that the small ones, which
@@ -130,7 +132,9 @@ def smo(
         # The slides' step: a[i] rises and a[j] falls, to the minimum along that line or to a bound.
         if len(levels):
             i, rises, falls = min(tag(rise), size - 1), 1.0, 1.0  # a NaN can have any tag
-            j = min(_partner(kernel, i, diagonal, slope, down, start, stop), size - 1)
+            # A copy of point i has no curvature, so its slope's rounding would look like a gain.
+            own = real(slope[i] + slight * gap / unit)
+            j = min(_partner(kernel, i, own, diagonal, slope, down, start, stop), size - 1)
         else:
             i = j = min(tag(max(rise, fall)), size - 1)
             rises, falls = (1.0, 0.0) if rise > fall else (0.0, 1.0)

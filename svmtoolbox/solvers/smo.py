@@ -103,7 +103,7 @@ def pair_steps(
     while True:
         checkpoint()
         burst = min(most - taken, tuning.BURST // len(index))
-        steps, left, curved = loops.smo(block, *arrays, gap, goal, burst, overshoot)
+        steps, left, curved = loops.smo(block, *arrays, gap, goal, burst, overshoot, tuning.SLIGHT)
         s.notes.count(steps)
         s.notes.indefinite |= curved and block.itemsize == 8
         taken += steps
