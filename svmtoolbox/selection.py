@@ -39,7 +39,7 @@ from .conventions.types import (
 from .core.centring import centred_for
 from .core.classification import classify
 from .core.fit import Fit
-from .core.multiclass import against_one, count_votes, pair_rows
+from .core.multiclass import against_one, count_votes, pair_rows, rows_by_class
 from .core.regression import regress
 from .kernels.gram import Gram
 from .kernels.sample import Sample, as_sample
@@ -50,8 +50,6 @@ from .models.model import Model
 from .runtime.jobs import as_jobs, run_jobs
 from .solvers.choice import Settings
 from .solvers.problem import NoMinimum
-
-HELD_OUT = -1  # the class of a row that no machine may train on
 
 
 class Selection(Result[Array], outputs="error C lambda_ kerneloption fit"):
@@ -108,8 +106,9 @@ class Study:
         test, rows = np.flatnonzero(held), np.flatnonzero(~held)
         if self.classes is None:
             return ((self.scores(gram, rows, self.y[rows], test) - self.y[test]) ** 2).sum(axis=-1)
-        count, classes = self.classes.max() + 1, np.where(held, HELD_OUT, self.classes)
-        machines = (pair_rows(classes, pair) for pair in against_one(count))
+        members = [own[~held[own]] for own in rows_by_class(self.classes)]
+        count = len(members)
+        machines = (pair_rows(members, pair) for pair in against_one(count))
         scores = np.stack([self.scores(gram, *machine, test) for machine in machines], axis=-1)
         votes = count_votes(scores.reshape(-1, scores.shape[-1]), count)
         wrong = votes.argmax(axis=1).reshape(scores.shape[:-1]) != self.classes[test]

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array
-from ..kernels.gram import BlockDiagonal, Gram, scatter
+from ..kernels.components import BlockDiagonal
+from ..kernels.gram import Gram, scatter
 from ..solvers.choice import Settings, solve
 from ..solvers.equalities import Equalities
 from ..solvers.problem import Infeasible, NoMinimum, Problem, Solution
@@ -96,7 +97,7 @@ def classify_side_by_side(
     start: Array | None,
 ) -> Fit:
     """A machine with a plain bias on each block. As one problem, they share its overhead."""
-    count = len(gram.components)
+    count = len(gram.layout)
     problem = margin_problem(gram, y, cost, ridge, np.eye(count)[gram.owner])
     solution = _solved(replace(problem, groups=gram.owner), ridge, settings, start)
     fit, a = Fit.of(problem, solution), solution.a

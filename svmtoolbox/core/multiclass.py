@@ -10,7 +10,8 @@ import numpy as np
 
 from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array, Index
-from ..kernels.gram import BlockDiagonal, Coded, Gram, scatter
+from ..kernels.components import BlockDiagonal
+from ..kernels.gram import Coded, Gram, scatter
 from ..kernels.tiles import SMALL
 from ..runtime.jobs import run_jobs
 from ..solvers.choice import Settings, solve
@@ -20,8 +21,8 @@ from .fit import Duality, Fit
 
 Pair = tuple[int, int | None]  # a class, and its rival or None for all the rest
 Guess = tuple[Index, Array] | None  # some points, and a weight on each
-SMALL_MACHINE = 600  # points, up to which a machine's overhead is much of its cost
-MOST_TOGETHER, MOST_VALUES = 24, 2**21  # machines in one problem, and their kernel values (16 MB)
+SMALL_MACHINE = 1000  # points, up to which a machine's overhead is much of its cost
+MOST_TOGETHER, MOST_VALUES = 16, 2**21  # machines in one problem, and their kernel values (16 MB)
 JOINT_MARGIN = 2.0  # Weston and Watkins's
 
 
@@ -33,13 +34,20 @@ def against_all(count: int) -> list[Pair]:
     return [(label, None) for label in range(count)]
 
 
-def pair_rows(classes: Index, pair: Pair) -> tuple[Index, Array]:
+def rows_by_class(classes: Index) -> list[Index]:
+    return [(classes == label).nonzero()[0] for label in range(classes.max() + 1)]
+
+
+def pair_rows(members: Sequence[Index], pair: Pair) -> tuple[Index, Array]:
     """The rows of one machine, the first class's before its rival's, and their signs."""
-    if pair[1] is None:
-        rows = np.arange(len(classes))
+    own, rival = members[pair[0]], pair[1]
+    if rival is None:
+        rows = np.arange(sum(map(len, members)))
     else:
-        rows = np.concatenate([(classes == label).nonzero()[0] for label in pair])
-    return rows, np.where(classes[rows] == pair[0], 1.0, -1.0)
+        rows, own = np.concatenate([own, members[rival]]), np.arange(len(own))
+    signs = np.full(len(rows), -1.0)
+    signs[own] = 1
+    return rows, signs
 
 
 def count_votes(scores: Array, count: int) -> Array:
@@ -58,27 +66,28 @@ class _Binaries:
     """What the binary machines of one call share, kernel values included."""
 
     gram: Gram
-    classes: Index
+    members: list[Index]  # the rows of each class
     cost: Array
     ridge: float
     basis: Array | None
     settings: Settings
 
-    def train(self, batch: Sequence[tuple[Pair, Guess]]) -> list[tuple[Fit, Index]]:
+    def train(self, job: tuple[bool, Sequence[tuple[Pair, Guess]]]) -> list[tuple[Fit, Index]]:
         """Fits, each with the rows that it was trained on."""
-        if len(batch) > 1:
+        small, batch = job
+        if small:
             with suppress(ConvergenceError, NoMinimum):  # apart, each has the rescuers' help
                 return [self._side_by_side(batch)]
         return [self._alone(*job) for job in batch]
 
     def _alone(self, pair: Pair, guess: Guess) -> tuple[Fit, Index]:
-        rows, y = pair_rows(self.classes, pair)
+        rows, y = pair_rows(self.members, pair)
         gram = self.gram if pair[1] is None else self.gram.subset(rows)
         basis, start = None if self.basis is None else self.basis[rows], self._start(guess, rows)
         return classify(gram, y, self.cost[rows], self.ridge, basis, self.settings, start), rows
 
     def _side_by_side(self, batch: Sequence[tuple[Pair, Guess]]) -> tuple[Fit, Index]:
-        subsets, signs = zip(*(pair_rows(self.classes, pair) for pair, _ in batch))
+        subsets, signs = zip(*(pair_rows(self.members, pair) for pair, _ in batch))
         starts = [self._start(guess, rows) for (_, guess), rows in zip(batch, subsets)]
         gram = BlockDiagonal(self.gram, subsets)
         y, start = np.concatenate(signs), None if starts[0] is None else np.hstack(starts)
@@ -87,14 +96,14 @@ class _Binaries:
         return fit, gram.points
 
     def _start(self, guess: Guess, rows: Index) -> Any:
-        return None if guess is None else scatter(*guess, len(self.classes))[rows]
+        return None if guess is None else scatter(*guess, len(self.cost))[rows]
 
 
 def _runs(sizes: Sequence[int], most: int) -> Iterator[slice]:
     """Cut machines of these sizes into runs of up to `most` small ones, and single large ones."""
     start = values = 0
     for machine, size in enumerate(sizes):
-        own = size**2 if size <= SMALL_MACHINE else MOST_VALUES
+        own = size**2 if size <= SMALL_MACHINE else MOST_VALUES + 1
         if machine and (values + own > MOST_VALUES or machine - start == most):
             yield slice(start, machine)
             start, values = machine, 0
@@ -122,8 +131,8 @@ def classify_pairs(
     most = min(MOST_TOGETHER, (len(jobs) + 1) // 2) if together else 1
     batches = run_jobs(
         _Binaries.train,
-        _Binaries(gram, classes, cost, ridge, basis, quiet),
-        [jobs[run] for run in _runs(sizes, most)],
+        _Binaries(gram, rows_by_class(classes), cost, ridge, basis, quiet),
+        [(together and sizes[run][0] <= SMALL_MACHINE, jobs[run]) for run in _runs(sizes, most)],
         n_jobs,
         points=size * int(classes.max() + 1),
         verbose=settings.verbose,

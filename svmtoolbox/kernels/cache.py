@@ -152,6 +152,12 @@ class Cached(Gram):
             return self.source.working_block(self.points[index], single)
         return self._block(index, index)
 
+    def fill_squares(self, values: Array, layout: Index, points: Index) -> None:
+        if self.single:
+            self.source.fill_squares(values, layout, self.points[points])
+        else:
+            super().fill_squares(values, layout, points)
+
     def _products(self, points: Index, targets: Index, weights: Array) -> Array:
         totals = np.empty((len(weights), len(targets)))
         for cache, at, wanted in self._by_cache(targets):

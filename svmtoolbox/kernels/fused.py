@@ -17,6 +17,7 @@ from ..runtime.lanes import BYTES, exp2, load, spread, store
 COLUMNS = 6  # sums in flight: enough to hide the latency of a fused multiply-add
 BAND_BYTES = 2**17  # of packed rows: a quarter of a small second cache
 MOST_BAND = 512  # rows, so that their sums stay in the first cache
+MIRRORED = 64  # columns of a small block at a time, which are mirrored while in the cache
 FLUSH = 16 * COLUMNS  # columns, after which sums move to float64; it enters `error_factors`
 
 
@@ -145,3 +146,23 @@ def mirror(block: Array, start: int, stop: int) -> None:
         for i in range(start, stop):
             for j in range(first, min(first + 16, len(block))):
                 block[np.uintp(i), np.uintp(j)] = block[np.uintp(j), np.uintp(i)]
+
+
+@compiled
+def squares(x: Array, index: Index, values: Array, layout: Index, unused: Any) -> None:
+    """Fill the blocks of a `BlockDiagonal`, each as its lower half and that half's mirror image."""
+    step = max(BYTES // x.itemsize, MIRRORED)
+    for m in range(len(layout)):
+        first, size, offset, stride = layout[m]
+        block, own = (
+            values[offset : offset + size * stride].reshape(size, stride),
+            index[first : first + size],
+        )
+        for start in range(0, size, step):
+            places = np.arange(start * stride + start, size * stride, stride)
+            sweep(x, own[start : start + step], x, own[start:], *unused, block, places)
+            mirror(block, start, min(start + step, size))
+        for i in range(size):
+            block[i, i] = 1
+            for j in range(size, stride):
+                block[i, j] = 0

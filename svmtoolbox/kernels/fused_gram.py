@@ -54,6 +54,9 @@ class Fused(Gram):
     def working_block(self, index: Index, single: bool) -> Array:
         return gaussian.square(self._rows(single), self.members[index])
 
+    def fill_squares(self, values: Array, layout: Index, points: Index) -> None:
+        gaussian.fill_squares(values, layout, self.embedding.double, self.members[points])
+
     def product(
         self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
     ) -> Array:

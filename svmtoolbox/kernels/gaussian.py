@@ -181,6 +181,11 @@ def square(x: Array, index: Index) -> Array:
     return block
 
 
+def fill_squares(values: Array, layout: Index, x: Array, index: Index) -> None:
+    """`square` for many small blocks, in one call that is free of the GIL."""
+    fused.squares(x, index, values, layout, (NO_SUMS, NO_SUMS, NOTHING, NOTHING))
+
+
 def evaluate(x: Points, centres: Embedding, weights: Array) -> Array:
     """k(x, centres) @ weights in float64, for any number of new points."""
     columns, total = np.arange(len(weights)), np.empty(x.shape[0])

@@ -1,6 +1,5 @@
 """Gram operators: symmetric matrices that solvers see only through blocks and products."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +19,6 @@ class Gram:
     definite: bool | None = None  # positive semidefinite; None if unknown
     held = False  # in memory, as one matrix
     linear = False  # of a linear kernel, whose products go through the primal weights
-    components: Sequence[Index] = ()  # sets of variables between which K is 0, if any are known
 
     def __len__(self) -> int:
         return len(self.diagonal)
@@ -46,6 +44,12 @@ class Gram:
     def working_block(self, index: Index, single: bool) -> Array:
         """`square` for SMO: a new, contiguous array, which may have padding to its right."""
         return np.ascontiguousarray(self.square(index))
+
+    def fill_squares(self, values: Array, layout: Index, points: Index) -> None:
+        """Compute the blocks of a `BlockDiagonal`, whose variables stand on `points`."""
+        for first, size, offset, stride in layout.tolist():
+            block = values[offset : offset + size * stride].reshape(size, stride)
+            block[:, :size], block[:, size:] = self.square(points[first : first + size]), 0
 
     def product(
         self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
@@ -287,41 +291,3 @@ class Augmented(Gram):
     ) -> Array:
         added = (self.tall if rows is None else self.tall[rows]) @ (weights @ self.tall[index])
         return self.base.product(index, weights, rows, single) + added
-
-
-class BlockDiagonal(Gram):
-    """Small matrices along a diagonal: those of `base` on each of the `subsets` of its points."""
-
-    def __init__(self, base: Gram, subsets: Sequence[Index]) -> None:
-        self.base, self.subsets, self.definite = base, subsets, base.definite
-        self.points = np.concatenate(subsets)
-        self.diagonal = base.diagonal[self.points]
-        self.owner = np.repeat(np.arange(len(subsets)), [len(subset) for subset in subsets])
-        ends = np.cumsum([len(subset) for subset in subsets]).tolist()
-        self.components = [np.arange(end - len(part), end) for end, part in zip(ends, subsets)]
-        self.blocks = [base.working_block(subset, False) for subset in subsets]
-
-    def block(self, rows: Index, columns: Index) -> Array:
-        alike = self.owner[rows, None] == self.owner[columns]
-        return self.base.block(self.points[rows], self.points[columns]) * alike
-
-    def working_block(self, index: Index, single: bool) -> Array:
-        """A whole component's is not a copy."""
-        owner = self.owner[index[0]]
-        return self.blocks[owner] if index is self.components[owner] else self.square(index)
-
-    def product(
-        self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
-    ) -> Array:
-        full, total = scatter(index, weights, len(self)), np.zeros(len(self))
-        for owner in np.unique(self.owner[index]).tolist():
-            block, start = self.blocks[owner], self.components[owner][0]
-            part = slice(start, start + len(block))
-            total[part] = block[:, : len(block)] @ full[part]
-        return total if rows is None else total[rows]
-
-    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
-        largest = np.zeros(len(self.base))
-        np.maximum.at(largest, self.points, np.abs(weights))
-        twin = self.base.sharper(largest, tolerance)
-        return BlockDiagonal(twin, self.subsets) if twin else None

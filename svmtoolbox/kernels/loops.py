@@ -97,3 +97,15 @@ def _add_product(
             feature, value = features[k], u[k]
             for m in range(np.uintp(their_starts[feature]), np.uintp(their_starts[feature + 1])):
                 row[np.uintp(points[m])] += value * v[m]
+
+
+@compiled
+def block_products(values: Array, layout: Index, weights: Array, total: Array) -> None:
+    """Add a `BlockDiagonal` times `weights` to `total`."""
+    for m in range(len(layout)):
+        first, size, offset, stride = layout[m]
+        own = total[first : first + size]
+        for i in range(size):
+            weight, row = weights[first + i], values[offset + i * stride :]
+            for j in range(size if weight else 0):
+                own[j] += weight * row[j]

@@ -8,6 +8,7 @@ import numpy as np
 from ..conventions.errors import ConvergenceError, check_size
 from ..conventions.inputs import as_flag, as_scalar, as_text, default, look_up
 from ..conventions.types import Array, Scalar, Solver
+from ..kernels.components import BlockDiagonal
 from ..kernels.measures import EPS
 from ..kernels.tiles import SMALL
 from ..runtime.progress import progress
@@ -79,7 +80,7 @@ class Attempt:
     def run(self, first: str, start: Array | None) -> Solution:
         size = len(self.problem.linear)
         rescuers = ["cvxopt", "smo", "activeset"] if size <= tuning.RESCUE else ["smo"]
-        if self.problem.gram.components:  # their owner solves them apart
+        if isinstance(self.problem.gram, BlockDiagonal):  # their owner solves them apart
             rescuers = []
         rescuers = [name for name in rescuers if name != first or start is not None]
         for name, guess in [(first, start), *((name, None) for name in rescuers)]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..conventions.inputs import dense, is_sparse
 from ..conventions.types import Array, Index, Points
+from ..kernels.components import BlockDiagonal
 from . import tuning
 from .activeset import active_set
 from .coordinates import coordinate_descent
@@ -13,7 +14,7 @@ from .decomposition import descend, enlarge, samples
 from .interior import interior_point
 from .lagrangian import augmented_lagrangian
 from .lowrank import held_by_ridge, pivoted_cholesky, solve_in_primal
-from .smo import pair_steps, solve_block
+from .smo import pair_steps_on_each, solve_block
 from .state import State
 from .survey import Survey, survey
 
@@ -21,8 +22,8 @@ from .survey import Survey, survey
 def decompose(state: State, target: Array, tol: float, cold: bool, with_cvxopt: bool) -> None:
     """Solve to `tol`. A `cold` state is at 0, and has yet to reach the equalities' `target`."""
     size = len(state)
-    if state.gram.components:
-        _solve_components(state, tol)
+    if isinstance(state.gram, BlockDiagonal):
+        _solve_components(state, state.gram, tol)
         return
     features = state.gram.features() if size > tuning.TINY else None
     if features is not None and _is_tall(state, features) and (cold or held_by_ridge(state)):
@@ -75,16 +76,14 @@ def _is_tall(state: State, features: Points) -> bool:
     return fits and size >= ratio * dimension and dimension <= tuning.MOST_RANK
 
 
-def _solve_components(state: State, tol: float) -> None:
+def _solve_components(state: State, gram: BlockDiagonal, tol: float) -> None:
     """Small problems side by side, most of which SMO settles in one go."""
     state.notes.begin("smo", len(state))
     now = survey(state, np.arange(len(state)))
     goal = tol * now.scale
-    for index in state.gram.components if now.gap > goal else ():
-        block = state.gram.working_block(index, False)
-        state.notes.count(values=len(index) ** 2)
-        if pair_steps(state, index, block, now.gap, goal, free=0)[1] > goal:
-            descend(state, index, tol)
+    if now.gap > goal:
+        for m in np.flatnonzero(~(pair_steps_on_each(state, gram, now.gap, goal) <= goal)):
+            descend(state, gram.component(m), tol)
 
 
 def _finish_with_basis(

@@ -165,6 +165,21 @@ def smo(
 
 
 @compiled
+def smo_on_each(
+    values: Array, layout: Index, variables: Any, unit: float, goal: float, most: Index, pace: Any
+) -> tuple[int, Array]:
+    """`smo` on each block of a `BlockDiagonal`. Returns all the steps, and each block's gap."""
+    gaps, total = np.empty(len(layout)), 0
+    for m in range(len(layout)):
+        first, size, offset, stride = layout[m]
+        block = values[offset : offset + size * stride].reshape(size, stride)
+        index = np.arange(first, first + size)
+        steps, gaps[m], _ = smo(block, index, *variables, unit, goal, most[m], *pace)
+        total += steps
+    return total, gaps
+
+
+@compiled
 def survey(
     active: Index,
     a: Array,
@@ -202,11 +217,10 @@ def survey(
         gap = max(gap, rise[group] + fall[group])
         if free[group]:
             levels[group] = -total[group] / free[group]
-        elif max(rise[group], fall[group]) > -np.inf:
-            middle = (rise[group] - fall[group]) / 2
-            levels[group] = (
-                middle if abs(middle) < np.inf else max(rise[group], min(middle, -fall[group]))
-            )
+        elif min(rise[group], fall[group]) > -np.inf:
+            levels[group] = (rise[group] - fall[group]) / 2
+        elif max(rise[group], fall[group]) > -np.inf:  # the interval has only one end
+            levels[group] = rise[group] if rise[group] > -np.inf else -fall[group]
     violators = near = 0
     for k in range(len(active)):
         v = np.uintp(active[k])

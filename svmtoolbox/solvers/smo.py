@@ -1,10 +1,12 @@
 """SMO on one block held in memory, with iterative refinement, and Newton steps where it crawls."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from ..conventions.types import Array, Index
+from ..kernels.components import BlockDiagonal
 from ..kernels.measures import EPS32
 from ..runtime.threads import checkpoint
 from . import loops, tuning
@@ -93,13 +95,9 @@ def pair_steps(
 ) -> tuple[int, float]:
     """Give SMO about as long as Newton steps would take. Return its steps, and the gap left."""
     s, size, taken = state, len(index), 0
-    newton = tuning.NEWTON_COST + (0 if s.notes.stiff else free**3 * tuning.CHOLESKY_COST)
-    step_cost = tuning.STEP_COST + tuning.SWEEP_COST * size * block.itemsize
-    most = (1 if s.notes.stiff else tuning.SWEEPS) * size + int(
-        newton / step_cost * (tuning.AFTER_NEWTON if after_newton else 1)
-    )
+    most = int(_patience(size, block.itemsize, free, s.notes.stiff, after_newton))
     overshoot = tuning.OVERSHOOT if 2 * free > size else tuning.LOW_OVERSHOOT
-    arrays = index, s.groups, s.multipliers, s.ridge, s.lower, s.upper, s.a, s.gradient
+    arrays = index, *_variables(s)
     while True:
         checkpoint()
         burst = min(most - taken, tuning.BURST // len(index))
@@ -109,3 +107,28 @@ def pair_steps(
         taken += steps
         if steps < burst or taken == most:
             return taken, left
+
+
+def pair_steps_on_each(state: State, gram: BlockDiagonal, gap: float, goal: float) -> Array:
+    """`pair_steps` on every component, in one call that is free of the GIL. Returns their gaps."""
+    most = _patience(gram.layout[:, 1], gram.values.itemsize).astype(np.intp)
+    pace = tuning.LOW_OVERSHOOT, tuning.SLIGHT
+    steps, gaps = loops.smo_on_each(
+        gram.values, gram.layout, _variables(state), gap, goal, most, pace
+    )
+    state.notes.count(steps, values=len(gram.values))
+    return gaps
+
+
+def _variables(s: State) -> tuple[Any, ...]:
+    return s.groups, s.multipliers, s.ridge, s.lower, s.upper, s.a, s.gradient
+
+
+def _patience(
+    size: Any, itemsize: int, free: int = 0, stiff: bool = False, after_newton: bool = False
+) -> Any:
+    """The steps of SMO on `size` variables that take about as long as Newton steps would."""
+    newton = tuning.NEWTON_COST + (0 if stiff else free**3 * tuning.CHOLESKY_COST)
+    newton *= tuning.AFTER_NEWTON if after_newton else 1
+    step = tuning.STEP_COST + tuning.SWEEP_COST * size * itemsize
+    return (1 if stiff else tuning.SWEEPS) * size + newton / step
