@@ -142,7 +142,7 @@ def main():
     parser.add_argument("--largest", type=int, default=50_000, help="the most points")
     arguments, ratios = parser.parse_args(), []
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["cliffs"])
+    context.set_forkserver_preload(["sklearn.svm", "sklearnex.svm", "svmtoolbox.estimators"])
     for seed in range(arguments.first, arguments.first + arguments.count):
         t = draw(seed, arguments.largest)
         try:

@@ -124,6 +124,7 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--slow", type=float, default=10, help="list what takes more seconds")
     parser.add_argument("--show", nargs="*", default=[], help="list these outcomes too")
+    parser.add_argument("--keep", type=Path, help="a folder for the listed problems, as data")
     arguments = parser.parse_args()
     counts, slowest = Counter(), 0
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
@@ -133,6 +134,8 @@ def main():
             slowest = max(slowest, seconds)
             if result.startswith(("FAULT", *arguments.show)) or seconds > arguments.slow:
                 print(f"seed {seed}: {result} in {seconds:.1f} s: {text}", flush=True)
+                if arguments.keep:
+                    problems.draw(seed).save(arguments.keep / f"seed_{seed}.npz")
     for result, count in counts.most_common():
         print(f"{count:6} {result}")
     print(f"slowest: {slowest:.1f} s, with its check")

@@ -10,8 +10,8 @@ import svmtoolbox as svm
 
 SOLVERS = ["auto", "cvxopt", "activeset", "smo", "simplex"]
 MACHINES = ["class", "class", "class", "reg", "reg", "L2", "nu", "nureg", "oneclass", "qp", "joint"]
-# Both sides of each switch in "auto": cvxopt at 250, shrinking at 400, the whole matrix at 1500.
-SIZES = [2, 3, 5, 8, 13, 30, 60, 120, 250, 251, 400, 401, 700, 1500, 1501]
+# Both sides of each switch in "auto": cvxopt at 250, one block at 300, the whole matrix at 1500.
+SIZES = [2, 3, 5, 8, 13, 30, 60, 120, 250, 251, 300, 301, 700, 1500, 1501]
 ODDS = np.array([2, 2, 4, 6, 10, 14, 14, 10, 3, 3, 1.5, 1.5, 0.8, 0.2, 0.3])
 
 
@@ -36,6 +36,15 @@ class Case:
 
     def matrix(self):
         return judge.kernel_matrix(self.x, self.x, self.kernel, self.option)
+
+    def save(self, path):
+        np.savez_compressed(path, **{k: v for k, v in vars(self).items() if v is not None})
+
+    @classmethod
+    def load(cls, path):
+        with np.load(path) as stored:
+            fields = {k: v if v.ndim else v.item() for k, v in stored.items()}
+        return cls(**{"phi": None, "start": None, **fields})
 
     def __str__(self):
         basis = 0 if self.phi is None else self.phi.shape[1]

@@ -1,7 +1,9 @@
 """Properties of every trainer, solver and kernel, on problems drawn from seeds."""
 
 import copy
+from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 
 import judge
 import numpy as np
@@ -58,32 +60,22 @@ def test_mild_problems_are_always_solved(seed, machine):
     problems.solve_and_judge(replace(problems.draw(seed, largest=401, mild=True), machine=machine))
 
 
-# Seeds of kinds that are too rare for a short run to meet.
-FOUND = {
-    "a and a* cancel to dust": 3480,
-    "a and a* start huge": 5156,
-    "a steep sigmoid": 11721,
-    "rounding far below its estimate": 347,
-    "nearly dependent equalities": 23129,
+# Kinds that are too rare for a short run to meet, as `benchmarks/stress.py --keep` stored them.
+CASES = Path(__file__).parent / "cases"
+REFUSED = {
+    "a_ridge_lost_in_rounding": (ConvergenceError, "rounding alone"),
+    "weights_that_overflow": (ValueError, "has no solution"),
 }
 
 
-@pytest.mark.parametrize("seed", FOUND.values(), ids=FOUND)
-def test_kinds_found_by_the_stress_run(seed):
-    problems.solve_and_judge(problems.draw(seed))
+@pytest.mark.parametrize("path", sorted(CASES.glob("*.npz")), ids=lambda path: path.stem)
+def test_kinds_found_by_the_stress_run(path):
+    error, text = REFUSED.get(path.stem, (None, None))
+    with pytest.raises(error, match=text) if error else nullcontext():
+        problems.solve_and_judge(problems.Case.load(path))
 
 
-def test_a_ridge_lost_in_rounding_is_not_called_unbounded():
-    with pytest.raises(ConvergenceError, match="rounding alone"):
-        problems.solve_and_judge(problems.draw(9016))
-
-
-def test_weights_that_overflow_are_refused():
-    with pytest.raises(ValueError, match="has no solution"):
-        problems.solve_and_judge(problems.draw(8530))
-
-
-@pytest.mark.parametrize("size", [250, 251, 400, 401, 1500, 1501])
+@pytest.mark.parametrize("size", [250, 251, 300, 301, 1500, 1501, 2400, 2401])
 @pytest.mark.parametrize("machine", ["class", "reg", "L2", "oneclass"])
 def test_both_sides_of_each_switch(blobs, size, machine):
     x, y = blobs(size)

@@ -1,5 +1,6 @@
 """The routes through the solvers, the hand-over between them, and the certificate."""
 
+import copy
 import tracemalloc
 
 import cvxopt
@@ -13,9 +14,13 @@ from sklearn.metrics.pairwise import rbf_kernel
 from svmtoolbox import ConvergenceError, svmclass, svmclassL2, svmkernel, svmval
 from svmtoolbox.core.classification import margin_problem
 from svmtoolbox.kernels import memory
+from svmtoolbox.kernels.fused_gram import Fused
 from svmtoolbox.kernels.gram import Stored
+from svmtoolbox.kernels.table import make_kernel
 from svmtoolbox.solvers import choice
 from svmtoolbox.solvers.certificate import certify, measure
+from svmtoolbox.solvers.state import Notebook
+from svmtoolbox.solvers.survey import survey
 
 
 @pytest.fixture
@@ -186,3 +191,31 @@ def test_a_solver_that_misses_hands_over(blobs, monkeypatch):
     )
     with pytest.raises(ConvergenceError, match="no solver reached tol"):
         svmclass(*blobs(300), 10)
+
+
+def test_a_survey_changes_nothing(blobs):
+    x, y = blobs(400)
+    problem = margin_problem(Stored(svmkernel(x), True), y, np.full(400, 10.0), 0, None)
+    state = choice.Attempt(problem, 1e-6, Notebook(lambda *_: None)).state_at_zero()
+    before = copy.deepcopy({k: v for k, v in vars(state).items() if isinstance(v, np.ndarray)})
+    now = survey(state, np.arange(400))
+    now.split((np.inf, -np.inf), (10, 10))
+    assert now.gap == 2 and now.violators == 400  # at 0, each point is a whole margin short
+    np.testing.assert_equal({name: getattr(state, name) for name in before}, before)
+
+
+@pytest.mark.parametrize("dimension", [1, 7, 300])
+@pytest.mark.parametrize("width", [0.1, 0.3, 1, 30])
+def test_the_bound_on_single_precision_holds(dimension, width):
+    rng = np.random.default_rng(dimension)
+    x = 1000 + rng.normal(size=(600, dimension)) * rng.lognormal(size=(600, 1))
+    x[300:] = x[:300] + width * rng.normal(size=(300, dimension)) / 3
+    sigma, weights = (
+        width * np.sqrt(dimension),
+        rng.normal(size=300) * 10 ** rng.uniform(-3, 3, 300),
+    )
+    gram = Fused.on(make_kernel("gaussian", sigma, dimension), x)
+    values, bound = gram.estimate(np.arange(300), weights, np.arange(300, 600))
+    truth = judge.kernel_matrix(x[300:], x[:300], "gaussian", sigma) @ weights
+    assert (np.abs(values - truth) <= bound).all()
+    assert width < 1 or np.median(bound) < 1e-4 * np.abs(weights).sum()

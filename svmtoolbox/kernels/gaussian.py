@@ -177,7 +177,8 @@ def square(x: Array, index: Index) -> Array:
         bands = _pieces(size, size**2 * cost(x) / 2, BYTES // x.itemsize)
         share(lambda band: fused.mirror(block, band.start, band.stop), bands[:-1], size**2 / 2)
     block[:, size:] = 0
-    block.ravel()[:: block.shape[1] + 1] = 1
+    if x.itemsize == 8:  # in float32 it must round as a repeated point's value does
+        block.ravel()[:: block.shape[1] + 1] = 1
     return block
 
 

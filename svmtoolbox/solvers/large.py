@@ -82,7 +82,7 @@ def _solve_components(state: State, gram: BlockDiagonal, tol: float) -> None:
     now = survey(state, np.arange(len(state)))
     goal = tol * now.scale
     if now.gap > goal:
-        for m in np.flatnonzero(~(pair_steps_on_each(state, gram, now.gap, goal) <= goal)):
+        for m in np.flatnonzero(~(pair_steps_on_each(state, gram, now.gap, goal) <= goal)).tolist():
             descend(state, gram.component(m), tol)
 
 

@@ -22,18 +22,21 @@ def _update(
     kernel: Any,
     i: int,
     j: int,
-    di: Any,
-    dj: Any,
+    move: Any,
+    paired: Any,
     slope: Any,
     up: Any,
     down: Any,
     start: Any,
     stop: Any,
 ) -> Any:
-    """Add rows i and j to the slopes. Return the steepest descent by a rise, and by a fall."""
+    """Add row i, less row j if `paired`, to the slopes. Return the steepest rise and fall.
+
+    The rows are subtracted first, so that a long move between two copies of a point adds exactly 0.
+    """
     rise = fall = slope.dtype.type(-HUGE)
     for k in range(np.uintp(start), np.uintp(stop)):
-        value = slope[k] + di * kernel[np.uintp(i), k] + dj * kernel[np.uintp(j), k]
+        value = slope[k] + move * (kernel[np.uintp(i), k] - paired * kernel[np.uintp(j), k])
         slope[k] = value
         rise, fall = (
             larger(rise, tagged(up[k] - value, k)),
@@ -108,15 +111,15 @@ def smo(
     starts[count] = padded
 
     i = j = steps = group = settled = 0
-    di = dj = real(0)
+    move, paired = real(0), real(len(levels) > 0)
     gap, curved = 0.0, False
     while True:
         start, stop = starts[group], starts[group + 1]
-        if count > 1 and di != 0:  # the groups take turns
-            _update(kernel, i, j, di, dj, slope, up, down, 0, start)
-            _update(kernel, i, j, di, dj, slope, up, down, stop, padded)
-        rise, fall = _update(kernel, i, j, di, dj, slope, up, down, start, stop)
-        group, di, dj = group + 1 if group + 1 < count else 0, real(0), real(0)
+        if count > 1 and move != 0:  # the groups take turns
+            _update(kernel, i, j, move, paired, slope, up, down, 0, start)
+            _update(kernel, i, j, move, paired, slope, up, down, stop, padded)
+        rise, fall = _update(kernel, i, j, move, paired, slope, up, down, start, stop)
+        group, move = group + 1 if group + 1 < count else 0, real(0)
         gap = unit * (rise + fall if len(levels) else 2 * max(rise, fall))
         settled = settled + 1 if gap <= goal else 0
         if settled == count or (steps == most and not settled):
@@ -152,9 +155,9 @@ def smo(
             break
         a[u] = upper[u] if step == rise_room else min(a[u] + rises * step, upper[u])
         a[v] = lower[v] if step == fall_room else max(a[v] - falls * step, lower[v])
-        di, dj = real(rises * step / unit), real(-falls * step / unit)
-        slope[i] += di * ridge[u]
-        slope[j] += dj * ridge[v]
+        move = real(step / unit if rises else -step / unit)
+        slope[i] += rises * step / unit * ridge[u]
+        slope[j] -= falls * step / unit * ridge[v]
         up[i], down[i] = 0 if a[u] < upper[u] else -HUGE, 0 if a[u] > lower[u] else -HUGE
         up[j], down[j] = 0 if a[v] < upper[v] else -HUGE, 0 if a[v] > lower[v] else -HUGE
         steps += 1
@@ -245,9 +248,10 @@ def choose(
     of `quota` interleaved lots are. These crowd together wherever f is most wrong, so as many
     again are spread evenly over the violators.
     """
-    size, width = len(active), quotas.max()
+    size, width, count = len(active), max(quotas[0], quotas[2]), 0
     chosen = np.zeros(size, np.bool_)
-    count = kinds.max() + 1
+    for k in range(size):
+        count = max(count, kinds[k] + 1)
     violators, credit, lots = (
         np.zeros(count, np.intp),
         np.zeros(count, np.intp),

@@ -1,0 +1,159 @@
+"""Ordinary fits need no rescue, and stay within a budget of steps and of kernel values.
+
+The counts come from each fit's trace, so they do not depend on the speed of the machine. A budget
+is about twice what the fit takes.
+"""
+
+import warnings
+
+import judge
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.metrics.pairwise import rbf_kernel
+
+import svmtoolbox as svm
+
+
+def assert_effort(fit, size, methods, values, steps):
+    """`values` is for each pair of a point and a support vector; `steps` for each of the latter."""
+    trace, support = fit.info.trace, fit.info.free + fit.info.at_bound
+    assert [phase.method for phase in trace].count("certificate") == 1
+    assert {phase.method for phase in trace} - {"certificate"} <= set(methods.split())
+    spent = sum(phase.single_values + phase.double_values for phase in trace)
+    assert spent <= values * size * support
+    assert fit.info.iterations <= steps * support
+
+
+@pytest.mark.parametrize(
+    ("size", "dimension", "C", "sigma", "values", "steps"),
+    [
+        (1000, 10, 10, 2, 14, 25),
+        (6000, 2, 100, 1, 20, 250),
+        (5000, 6, 10, 0.7, 14, 18),
+        (3000, 200, 1, 10, 10, 10),
+    ],
+    ids=["small", "mostly bounded", "mostly free", "wide"],
+)
+def test_gaussian_classifiers(blobs, size, dimension, C, sigma, values, steps):
+    fit = svm.svmclass(*blobs(size, dimension=dimension), C, 1e-9, "gaussian", sigma)
+    assert_effort(fit, size, "smo", values, steps)
+
+
+def test_most_kernel_values_are_single(spam):
+    trace = svm.svmclass(*spam, 10, 1e-9, "gaussian", 5).info.trace
+    assert sum(p.double_values for p in trace) < sum(p.single_values for p in trace) / 4
+    assert [p.size for p in trace if p.method == "smo"] == [pytest.approx(4601 / 4, abs=5), 4601]
+
+
+def test_other_machines(blobs):
+    x, y = blobs(3000, dimension=4)
+    assert_effort(svm.svmreg(x, np.sin(x[:, 0]) + x[:, 1] / 9, 1, 0.05), 6000, "smo", 12, 30)
+    assert_effort(svm.svmnuclass(x, y, 0.4), 3000, "smo", 7, 5)
+    assert_effort(svm.svmoneclass(x, "gaussian", 1, 0.2), 3000, "smo", 7, 5)
+    phi = np.column_stack([np.ones(3000), x])
+    assert_effort(svm.svmclass(x, y, 1, phi=phi), 3000, "smo cvxopt", 10, 5)
+
+
+def test_a_warm_start_saves_work(spam):
+    first = svm.svmclass(*spam, 10, 1e-9, "gaussian", 5)
+    cold, warm = (
+        svm.svmclass(*spam, 10, 1e-9, "gaussian", 5.05, alphainit=a) for a in (None, first)
+    )
+    spent = [sum(p.single_values + p.double_values for p in fit.info.trace) for fit in (cold, warm)]
+    assert spent[1] < spent[0] and warm.info.iterations < cold.info.iterations
+
+
+def test_repeated_rows_do_not_slow_smo(blobs):
+    x, y = blobs(1200, dimension=20)
+    x, y = np.tile(x, (3, 1)), np.tile(np.sin(x[:, 0]) + y, 3)
+    assert_effort(svm.svmreg(x, y, 10, 0.1, "gaussian", 1.2), 7200, "smo", 14, 12)
+
+
+def test_a_one_hot_basis_with_groups_of_one_class(blobs):
+    x, y = blobs(2000, dimension=5)
+    phi = np.eye(300)[np.arange(2000) % 300]
+    assert (np.abs(y @ phi) == phi.sum(axis=0)).any()
+    fit = svm.svmclass(x, y, 10, 0, "gaussian", 2, 0, phi)
+    assert_effort(fit, 2000, "smo", 16, 90)
+    judge.assert_classifier(rbf_kernel(x, gamma=1 / 8), y, 10, 0, fit.pos, fit.w, fit.w0, phi)
+
+
+def test_linear_on_tall_data_goes_through_the_primal(blobs):
+    x, y = blobs(50_000, dimension=8)
+    fit = svm.svmclass(x, y, 1, 0, "linear")
+    assert fit.info.trace[0].method == "primal" and fit.info.iterations < 25_000
+    w = judge.expand(fit.w, fit.pos, len(y))
+    assert judge.violation(y * (x @ (w @ x) + fit.w0) - 1, y * w, 1) < 1e-6
+
+
+def test_linear_on_word_counts_goes_by_coordinates():
+    rng = np.random.default_rng(0)
+    rows, words = np.repeat(np.arange(3000), 40), rng.zipf(1.2, 120_000) % 10_000
+    x = sparse.csr_array((np.ones(len(rows)), (rows, words)))
+    score = x @ rng.normal(size=x.shape[1])
+    y = np.sign(score - np.median(score) + rng.normal(size=3000))
+    fit = svm.svmclass(x, y, 1, 0, "linear")
+    assert fit.info.trace[0].method == "coordinates"
+    assert all(phase.steps < 100 for phase in fit.info.trace[1:])
+    judge.assert_classifier((x @ x.T).toarray(), y, 1, 0, fit.pos, fit.w, fit.w0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", ["age and salary", "lognormal"])
+def test_linear_on_raw_columns_is_certified(kind, seed):
+    rng = np.random.default_rng(seed)
+    if kind == "lognormal":
+        x, C = np.column_stack([rng.normal(size=(400, 4)), rng.lognormal(11, 0.7, 400)]), 1
+    else:
+        x, C = np.column_stack([rng.integers(18, 61, 400), rng.uniform(15e3, 150e3, 400)]), 10
+    y = np.sign(
+        ((x - x.mean(axis=0)) / x.std(axis=0))[:, [0, -1]].sum(axis=1) + rng.normal(size=400)
+    )
+    fit, K = svm.svmclass(x, y, C, 1e-9, "linear"), judge.kernel_matrix(x, x, "linear", 1)
+    judge.assert_classifier(K, y, C, 1e-9, fit.pos, fit.w, fit.w0)
+    f = K @ judge.expand(fit.w, fit.pos, 400) + fit.w0
+    assert_allclose(svm.svmval(x, *fit[:3], "linear"), f, atol=1e-8)
+
+
+def test_a_hard_linear_margin_on_spam_is_the_ridged_optimum(spam):
+    with pytest.warns(svm.SVMWarning, match="overlap"):
+        fit = svm.svmclass(*spam, kernel="linear")
+    assert np.mean(fit.predict(spam[0]) == spam[1]) > 0.92 and fit.info.kkt_violation < 1e-3
+
+
+def test_the_overlap_warning_comes_before_the_long_solve(monkeypatch):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(10_000, 3))
+    y = np.sign(x[:, 0] + rng.normal(size=10_000) / 2)
+    monkeypatch.setattr("svmtoolbox.solvers.large.pivoted_cholesky", pytest.fail)
+    with warnings.catch_warnings(), pytest.raises(svm.SVMWarning, match="overlap"):
+        warnings.simplefilter("error")
+        svm.svmclass(x, y)
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "laplace"])
+def test_machines_side_by_side_are_those_apart(kernel):
+    rng = np.random.default_rng(1)
+    y = rng.permutation(np.repeat(np.arange(1.0, 8), [1, 3, 40, 64, 129, 300, 900]))
+    x = rng.normal(size=(len(y), 14)) + rng.normal(size=(8, 14))[y.astype(int)] / 2
+    fit = svm.svmmulticlassoneagainstone(x, y, 7, 5, 1e-8, kernel, 4)
+    ends = np.cumsum(fit.nbsv).astype(int)
+    for m, (p, q) in enumerate(fit.classifier):
+        own = slice(ends[m] - int(fit.nbsv[m]), ends[m])
+        rows = np.flatnonzero((y == p) | (y == q))
+        K, signs = judge.kernel_matrix(x[rows], x[rows], kernel, 4), np.where(y[rows] == p, 1, -1)
+        pos = np.searchsorted(rows, fit.pos[own])
+        judge.assert_classifier(K, signs, 5, 1e-8, pos, fit.w[own], fit.b[m])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array], ids=["dense", "sparse"])
+@pytest.mark.parametrize(("dimension", "offset"), [(2, 0), (3, 1e7), (30, 0), (12, 1e7)])
+def test_a_shortlist_keeps_exact_ties_in_row_order(dimension, offset, form):
+    rng = np.random.default_rng(dimension)
+    z, x = (offset + rng.integers(4, size=(count, dimension)) for count in (700, 300))
+    z, x, labels = z.astype(float), x.astype(float), np.arange(700.0)
+    z[5] += 1e6  # an outlier, whose rounding must not blur the others
+    order = np.argsort(((x[:, None] - z) ** 2).sum(axis=2), axis=1, kind="stable")
+    assert_array_equal(svm.knn(form(z), labels, labels, form(x), 7, nargout=2)[1], order[:, :7].T)
