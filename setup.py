@@ -10,7 +10,7 @@ setup(
     long_description_content_type="text/x-rst",
     license="BSD-3-Clause",
     packages=find_packages(include=["svmtoolbox", "svmtoolbox.*"]),
-    package_data={"svmtoolbox": ["py.typed"], "svmtoolbox.matlab": ["*.m", "*/*.m"]},
+    package_data={"svmtoolbox": ["py.typed"], "svmtoolbox.matlab": ["*.m"]},
     python_requires=">=3.10",
     install_requires=[
         "numpy>=1.26",
@@ -22,6 +22,7 @@ setup(
         "threadpoolctl>=3.2",
         "joblib>=1.4",
         "tqdm>=4.66",
+        "psutil>=5.9",
     ],
     extras_require={
         "plot": ["matplotlib>=3.8"],
@@ -33,6 +34,7 @@ setup(
             "pytest-xdist>=3.5",
             "hypothesis>=6.100",
             "mypy",
+            "miss_hit>=0.9.44",
             "pandas>=2.1",
             "nbclient>=0.10",
             "ipykernel>=6.29",

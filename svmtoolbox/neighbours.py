@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .conventions.errors import fewer_outputs
 from .conventions.frames import column_names, in_order
 from .conventions.inputs import (
     as_count,
@@ -110,7 +111,7 @@ def _vote(
             f"valY lacks the label {np.setdiff1d(labels, codes)[0]:g}; list all of yapp's"
         )
     if with_distance:
-        check_output("the output distance", count * len(labels), "pass nargout=2")
+        check_output("the output distance", count * len(labels), fewer_outputs(2))
     nearest = labels[metric.nearest(new, k)]
     votes = np.stack([(nearest == code).sum(axis=1) for code in codes], axis=1)
     # A row of labels asks for a row, as in MATLAB; with a plain list, yapp's shape decides.

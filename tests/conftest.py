@@ -2,10 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import in_octave
 import numpy as np
 import pytest
 from hypothesis import settings
-from scipy.io import loadmat
+from scipy.io import loadmat, savemat
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -56,3 +57,27 @@ def python(tmp_path):
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def bridge(tmp_path_factory):
+    """The bridge's folder, and the lines that the command printed. All names are awkward."""
+    base = tmp_path_factory.mktemp("bridge") / 'it\'s a "folder" %d $HOME é=1'
+    base.mkdir()
+    (base / "env").symlink_to(sys.prefix)
+    program = base / "env" / Path(sys.executable).relative_to(sys.prefix)
+    command = [program, "-m", "svmtoolbox.matlab", base / "m"]
+    printed = subprocess.check_output(command, text=True).splitlines()
+    return {"folder": base / "m", "svmkm": printed[1], "slides": printed[2]}
+
+
+@pytest.fixture
+def octave(bridge, tmp_path):
+    """Run code on some variables, and return those that it leaves."""
+
+    def call(code, order="svmkm", **variables):
+        savemat(tmp_path / "in.mat", {"unused": 0, **variables}, oned_as="column")
+        code = f"{bridge.get(order, '')}\nload in.mat\n{code}\nsave -v7 out.mat"
+        return {"printed": in_octave.run(tmp_path, code)} | loadmat(tmp_path / "out.mat")
+
+    return call

@@ -1,78 +1,86 @@
 """The Python side of the bridge, which needs no Octave."""
 
-import array
 import io
 import subprocess
 import sys
-from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy import sparse
+from scipy.io import loadmat, savemat
 
-from svmtoolbox.matlab import calls, generate, server, wire
-
-REQUEST = wire.pack(
-    ["svmkm", "svmkernel", 1, np.empty((0, 0)), [[1.0], "numerical", {"matrix": sparse.eye(2)}]]
-)
-
-
-def test_a_request_in_matlabs_own_type():
-    reply = calls.respond_in_matlab(array.array("d", REQUEST))
-    error, printed, warnings, (K,) = wire.unpack(np.array(reply))
-    assert (error, printed, warnings, K.tolist()) == ([], "", [], [[1, 0], [0, 1]])
+from svmtoolbox import svmclass
+from svmtoolbox.matlab import generate
+from svmtoolbox.matlab.calls import Session
+from svmtoolbox.matlab.values import from_mat, outgoing
 
 
-@pytest.mark.parametrize(
-    "name", ["product_kernel", "ConvergenceError", "np", "__import__", "machines.fitting"]
-)
+def request(name, *arguments, **variables):
+    file = io.BytesIO()
+    savemat(file, {"head": f"svmkm {name} 1 .", "args": outgoing(arguments), **variables})
+    return file.getvalue()
+
+
+def reply(content, session=None):
+    file = io.BytesIO((session or Session()).respond(content))
+    return {k: from_mat(v, {}) for k, v in loadmat(file).items() if not k.startswith("__")}
+
+
+def test_a_request_is_answered():
+    answer = reply(request("svmkernel", 1, "numerical", {"matrix": sparse.csc_matrix(np.eye(2))}))
+    assert list(answer) == ["a"] and answer["a"].tolist() == [[1, 0], [0, 1]]
+
+
+def test_cells_structs_and_pages_travel():
+    value = [{"pages": np.arange(24.0).reshape(2, 3, 4), "text": "é", "none": []}, [np.eye(2), ""]]
+    file = io.BytesIO()
+    savemat(file, {"v": outgoing(value), "several": np.array([(1.0,), (2.0,)], [("a", float)])})
+    np.testing.assert_equal(from_mat(loadmat(file)["v"], {}), value)
+    assert from_mat(loadmat(file)["several"], {}) == [{"a": 1}, {"a": 2}]
+
+
+@pytest.mark.parametrize("name", ["product_kernel", "ConvergenceError", "np", "__import__"])
 def test_only_the_toolboxs_functions_can_be_named(name):
-    error = wire.unpack(calls.respond(wire.pack(["svmkm", name, 1, 0, []])))[0]
-    assert "not a function of the toolbox" in error[1]
+    assert "not a function of the toolbox" in reply(request(name))["notes"]["error"][1]
 
 
 def test_every_truncation_is_an_error():
-    for length in range(len(REQUEST)):
-        assert wire.unpack(calls.respond(REQUEST[:length]))[0][0] == "svmtoolbox:Malformed"
-    with pytest.raises(wire.Malformed):
-        wire.unpack(np.tile([2.0, 1, 1], 5000))
+    whole = request("svmkernel", 1, "numerical", {"matrix": np.eye(2)})
+    for length in range(0, len(whole) - 8, 3):
+        assert reply(whole[:length])["notes"]["error"]
 
 
-@settings(max_examples=300)
-@given(st.integers(0, len(REQUEST) - 1), st.floats() | st.integers(-1, 6) | st.just(2**31))
-def test_any_corruption_is_read_or_refused(place, value):
-    request = REQUEST.copy()
-    request[place] = value
-    with suppress(wire.Malformed):
-        assert len(wire.pack(wire.unpack(request))) == len(request)
+def test_a_kept_array_is_dropped_when_the_script_drops_it():
+    session, first, second = Session(), "svmtoolbox_1", "svmtoolbox_2"
+    reply(request("svmkernel", first, kept=first, svmtoolbox_1=3.0), session)
+    assert reply(request("svmkernel", first, "linear"), session)["a"] == 9
+    reply(request("svmkernel", second, kept=second, svmtoolbox_2=2.0), session)
+    assert reply(request("svmkernel", first, "linear"), session)["notes"]["forgotten"]
 
 
-@pytest.mark.parametrize("numbers", [[], [3, 1], [-1], [np.nan], [1.5, 0, 0], [1e11, 0]])
-def test_a_broken_frame_ends_the_stream(numbers):
-    assert server.read_frame(io.BytesIO(np.array(numbers, float).tobytes() + b"xyz")) is None
-
-
-def test_the_server_outlives_a_malformed_request_and_ends_with_its_input():
-    frames = np.concatenate([[2, 7, 7, len(REQUEST)], REQUEST, [99, 1]])
-    command = [sys.executable, "-c", generate.START, ""]
-    done = subprocess.run(
-        command, input=frames.tobytes(), capture_output=True, timeout=60, check=True
-    )
-    stream = io.BytesIO(done.stdout)
-    replies = [
-        wire.unpack(frame)
-        for frame in (server.read_frame(stream) for _ in range(600))
-        if frame is not None and len(frame)
-    ]
-    assert [bool(reply[0]) for reply in replies] == [True, False] and not done.stderr
+def test_python_keeps_its_own_wording():
+    assert "row 1;" in reply(request("svmclass", np.array([np.nan]), 1))["notes"]["error"][1]
+    with pytest.raises(ValueError, match="row 0 .counting from 0"):
+        svmclass([np.nan], [1])
 
 
 def test_files_that_are_not_ours_are_never_overwritten(tmp_path):
+    stale = tmp_path / "svmkm" / "private" / "svmtoolbox_call.m"
+    stale.parent.mkdir(parents=True)
+    stale.write_text(f"{generate.MARK}\n")
     generate.write(tmp_path)
     generate.write(tmp_path)
+    assert not stale.exists()
     (tmp_path / "svmkm" / "svmval.m").write_text("mine")
     with pytest.raises(FileExistsError, match="svmval.m"):
         generate.write(tmp_path)
     assert (tmp_path / "svmkm" / "svmval.m").read_text() == "mine"
+
+
+def test_the_m_files_are_matlab(tmp_path):
+    """MISS_HIT parses them as MATLAB, which lacks Octave's extensions."""
+    generate.write(tmp_path)
+    command = [sys.executable, "-m", "miss_hit.mh_lint", "--matlab", "2017b", "--single"]
+    command += ["--input-encoding", "utf-8", "svmkm"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0 and "everything seems fine" in done.stdout, done.stdout

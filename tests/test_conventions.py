@@ -181,7 +181,7 @@ MISTAKES = [
     (lambda: svm.kernelpcaproj(X, X, np.eye(4), "poly", 1, [4]), "Python counts from 0"),
     (lambda: svm.knn(X, Y, [1, -1], X, 2), "odd"),
     (lambda: svm.datasets("moons", 10), "unknown name"),
-    (lambda: svm.phispan(X, "wavelet"), "not ported"),
+    (lambda: svm.phispan(X, "orthowavelet"), "not ported"),
 ]
 
 

@@ -187,3 +187,51 @@ def test_confusion_metrics_follow_classcode():
     metric = svm.ConfusionMatrix(guess, truth, [3, 7]).metric
     assert metric.fmeasure == pytest.approx(metrics.f1_score(truth, guess, pos_label=3))
     assert metric.wracc == pytest.approx(4 * 2 / 9 * (1 - 2))
+
+
+def test_svmval_takes_a_column_of_weights_for_each_output(blobs):
+    rng, (x, _) = np.random.default_rng(0), blobs(30)
+    K, W, phi = svm.svmkernel(x, xsup=x[:7]), rng.normal(size=(7, 3)), np.hstack([x, x**2])
+    B = rng.normal(size=(4, 3))
+    for w0 in 2.0, B[0], B[:1], B[:1].T, B[0].tolist():
+        assert_allclose(svm.svmval(x, x[:7], W, w0), K @ W + np.ravel(w0))
+    for w0 in B, B[:, 0], B[:, :1]:
+        assert_allclose(svm.svmval(x, x[:7], W, w0, phi=phi), K @ W + phi @ w0.reshape(4, -1))
+    assert_allclose(svm.svmval([], [], W, 0, "numerical", {"matrix": K}), K @ W)
+    assert_allclose(svm.svmval(x, x[:1], W[:1], 0), K[:, :1] @ W[:1])
+    with pytest.raises(ValueError, match="w has 3 columns"):
+        svm.svmval(x, x[:7], W, [1, 2])
+
+
+@pytest.mark.parametrize("size", [60, 400])
+@pytest.mark.parametrize("kernel", ["gaussian", "linear"])
+@pytest.mark.parametrize("phi", [None, lambda x: np.column_stack([np.ones(len(x)), x[:, 0] ** 2])])
+def test_a_class_that_is_absent_is_never_predicted(blobs, size, kernel, phi, tmp_path):
+    x, y = blobs(size, 3)
+    labels, x = np.array([0, 2, 3, 5]), x + 50
+    full = svm.svmmulticlassoneagainstall(x, y, 3, 10, 1e-7, kernel, phi=phi)
+    fit = svm.svmmulticlassoneagainstall(x, labels[y.astype(int)], 6, 10, 1e-7, kernel, phi=phi)
+    new = np.vstack([x, 3 * x - 100])
+    assert_array_equal(svm.svmmultival(new, *fit[:4]), labels[full.predict(new)])
+    assert fit.nbsv[[0, 3, 5]].tolist() == [0, 0, 0]
+    if phi is None:
+        svm.svmsave(tmp_path / "fit.mat", fit)
+        assert_array_equal(svm.svmload(tmp_path / "fit.mat").predict(new), fit.predict(new))
+        assert (svm.svmval(new, fit.xsup[:0], fit.w[:0], fit.b[0]) == -np.inf).all()
+
+
+@pytest.mark.parametrize("size", [60, 400])
+def test_an_infinite_width_drops_its_feature(blobs, size):
+    x, y = blobs(size, dimension=3)
+    fit = svm.svmclass(x, y, 10, 1e-7, "gaussian", [1, np.inf, 2])
+    without = svm.svmclass(x[:, ::2], y, 10, 1e-7, "gaussian", [1, 2])
+    assert_allclose(fit.decision_function(x), without.decision_function(x[:, ::2]), atol=1e-5)
+    assert (svm.svmkernel(x, "gaussian", np.inf) == 1).all()
+
+
+@pytest.mark.parametrize("guess", [0, 1.0, [[5]]])
+def test_a_lone_number_is_no_warm_start(blobs, guess):
+    x, y = blobs(40)
+    assert svm.svmclass(x, y, 10, alphainit=guess).obj == svm.svmclass(x, y, 10).obj
+    assert svm.svmreg(x, y, 10, alphainit=guess).obj == svm.svmreg(x, y, 10).obj
+    assert svm.svmoneclass(x, "gaussian", 1, 0.5, 0, guess).info.solver == "cvxopt"

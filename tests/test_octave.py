@@ -1,67 +1,25 @@
 """Scripts in real GNU Octave, through the bridge."""
 
-import os
-import shutil
-import subprocess
-import sys
-import time
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 import recordings
+from in_octave import needs_octave, run
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.io import loadmat, savemat
+from scipy.io import loadmat
 
 from svmtoolbox import svmkm as svm
 from svmtoolbox.matlab.generate import quoted
 
-OCTAVE = shutil.which("octave-cli")
 HERE = Path(__file__).parent
-pytestmark = pytest.mark.skipif(not OCTAVE, reason="GNU Octave (octave-cli) is not installed")
+pytestmark = needs_octave
 
 
 @pytest.fixture(scope="module")
-def addpath(tmp_path_factory):
-    """The two lines that the command prints, for a folder and an interpreter with awkward names."""
-    base = tmp_path_factory.mktemp("bridge") / 'it\'s a "folder" %d $HOME'
-    base.mkdir()
-    (base / "env").symlink_to(sys.prefix)
-    program = base / "env" / Path(sys.executable).relative_to(sys.prefix)
-    printed = subprocess.check_output([program, "-m", "svmtoolbox.matlab", base], text=True)
-    return dict(zip(["svmkm", "slides"], printed.splitlines()[1:]))
-
-
-def start(addpath, folder, code, order="svmkm"):
-    (folder / "user_script.m").write_text(f"{addpath[order]}\n{code}\n")
-    command = [OCTAVE, "--norc", "--quiet", "--no-history", "user_script.m"]
-    return subprocess.Popen(
-        command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    )
-
-
-def run(addpath, folder, code, order="svmkm"):
-    process = start(addpath, folder, code, order)
-    printed = process.communicate(timeout=240)[0]
-    assert process.returncode == 0, printed
-    return printed
-
-
-@pytest.fixture
-def octave(addpath, tmp_path):
-    """Run code on some variables, and return those that it leaves."""
-
-    def call(code, order="svmkm", **variables):
-        savemat(tmp_path / "in.mat", {"unused": 0, **variables}, oned_as="column")
-        printed = run(addpath, tmp_path, f"load in.mat\n{code}\nsave -v7 out.mat", order)
-        return loadmat(tmp_path / "out.mat") | {"printed": printed}
-
-    return call
-
-
-@pytest.fixture(scope="module")
-def replayed(addpath, tmp_path_factory):
-    folder, lines = tmp_path_factory.mktemp("replayed"), []
+def replayed(bridge, tmp_path_factory):
+    folder, lines = tmp_path_factory.mktemp("replayed"), [bridge["svmkm"]]
     for case in recordings.CASES:
         path = quoted(str(recordings.FOLDER / case["file"]))
         inputs = {name for call in case["calls"] for name in call["inputs"]}
@@ -72,7 +30,7 @@ def replayed(addpath, tmp_path_factory):
             for c in case["calls"]
         ]
         lines += [f"save('-v7', '{case['file']}');"]
-    run(addpath, folder, "\n".join(lines))
+    run(folder, "\n".join(lines))
     return folder
 
 
@@ -176,69 +134,10 @@ def test_a_seeded_script_repeats(octave):
     assert np.array_equal(got["a"], got["c"]) and not np.array_equal(got["a"], got["b"])
 
 
-PID = "getappdata(0, 'svmtoolbox_child').pid"
-
-
-def running(pid):
-    state = subprocess.run(
-        ["ps", "-o", "stat=", "-p", str(int(pid))], capture_output=True, text=True
-    ).stdout
-    return state.strip()[:1] not in ("", "Z")
-
-
-def assert_ends(pid):
-    for _ in range(200):
-        if not running(pid):
-            return
-        time.sleep(0.05)
-    pytest.fail(f"the child {pid} is still running")
-
-
-def test_the_childs_life(octave, tmp_path):
-    (tmp_path / "numpy.py").write_text(
-        "raise ImportError('a script folder must not shadow packages')"
+def test_the_demo(bridge, tmp_path):
+    printed = run(
+        tmp_path, bridge["svmkm"] + "\n" + (HERE.parent / "demos" / "octave_demo.m").read_text()
     )
-    got = octave(
-        f"""svmkernel(1); setappdata(0, 'first', {PID}); clear all
-        svmkernel(1); pids = [getappdata(0, 'first'), {PID}];
-        kill(pids(2), 9); pause(0.3); K = svmkernel(2, 'linear'); pids(3) = {PID};
-        fclose all; mine = [fopen('a.txt', 'w'), fopen('b.txt', 'w')];
-        K(2) = svmkernel(3, 'linear'); pids(4) = {PID}; fputs(mine(1), 'mine'); fclose(mine(1));"""
-    )
-    first, same, *others = got["pids"][0]
-    assert first == same and len({first, *others}) == 3 and got["K"].tolist() == [[4, 9]]
-    assert (tmp_path / "a.txt").read_text() == "mine"
-    for pid in others:
-        assert_ends(pid)
-    assert set(os.listdir(tmp_path)) == {
-        "in.mat",
-        "out.mat",
-        "user_script.m",
-        "numpy.py",
-        "a.txt",
-        "b.txt",
-    }
-
-
-LONG_CALL = "x = randn(200000, 2); svmclass(x, sign(randn(200000, 1)), 1e4);"
-
-
-@pytest.mark.parametrize("signal", [2, 9], ids=["interrupt", "kill"])
-def test_a_signal_in_mid_call(addpath, tmp_path, signal):
-    code = f"""svmkernel(1); disp({PID}); fflush(stdout);
-    unwind_protect, {LONG_CALL}
-    unwind_protect_cleanup, disp(svmkernel(7, 'linear')); end_unwind_protect"""
-    process = start(addpath, tmp_path, code)
-    pid = int(process.stdout.readline())
-    time.sleep(1)
-    process.send_signal(signal)
-    printed = process.communicate(timeout=30)[0]
-    assert signal == 9 or printed.split()[0] == "49"
-    assert_ends(pid)
-
-
-def test_the_demo(addpath, tmp_path):
-    printed = run(addpath, tmp_path, (HERE.parent / "demos" / "octave_demo.m").read_text())
     assert float(printed.partition("test error:")[2].split()[0]) < 0.08
 
 
@@ -250,3 +149,86 @@ def test_a_saved_model_loads_and_evaluates(octave, blobs, tmp_path):
     result = octave(code, x=x)
     assert_allclose(result["f"].ravel(), fit.decision_function(x))
     assert_array_equal(result["again"], fit.xsup)
+
+
+def test_genpath_gives_the_releases_order(octave, bridge, blobs):
+    x, y = blobs(40)
+    code = f"""addpath(genpath({quoted(str(bridge["folder"]))}));
+    [~, ~, ~, pos] = svmclass(x, y, 10);
+    {bridge["slides"]}
+    [~, ~, ~, tps] = svmclass(x, y, 10);"""
+    got = octave(code, "neither", x=x, y=y)
+    assert_array_equal(got["pos"][:, 0], svm.svmclass(x, y, 10).pos + 1)
+    assert got["tps"].shape == (1, 1)
+
+
+def test_splits_use_the_scripts_own_permutations(octave):
+    got = octave(
+        """x = (1:30)'; y = [3 1 2 1 3 3 2 1 1 3]'; y = [y; y; y]; s = 2 * (y > 1) - 1;
+        rand('state', 7); a = CreateDataAppTest(x, y, 10, [2 3 1]);
+        b = CreateDataAppTest(x, s, [4 2], [-1 1]); c = CreateDataAppTestReg(x, y, 5); after = rand;
+        rand('state', 7); A = []; B = [];
+        for k = [2 3 1]
+          r = find(y == k); r = r(randperm(numel(r))); A = [A; r(1:round(numel(r) / 3))];
+        end
+        for k = [1 -1]
+          r = find(s == k); r = r(randperm(numel(r))); B = [B; r(1:3 + k)];
+        end
+        C = randperm(30)'; C = C(1:5); AFTER = rand;"""
+    )
+    for name in "a", "b", "c", "after":
+        assert_array_equal(got[name], got[name.upper()])
+
+
+def test_calls_that_the_release_answers(octave, blobs):
+    x, y = blobs(90)
+    got = octave(
+        """o.matrix = svmkernel(x); o.f = @sin; o.map = containers.Map(); o.deep = {1i, struct()};
+        o.cube = ones(2, 2, 2); o.several = struct('a', {1, 'é'}); o.mask = sparse([true false]);
+        [~, w, b, pos] = svmclass([], y, 10, 1e-8, 'numerical', o, 0, 1, 0);
+        o.metric = eye(2); G = svmkernel(x, 'polymetric', o); clear o
+        F = svmval(x, x(pos, :), [w, 2 * w], b, 'gaussian', 1);
+        K = svmkernel(x, 'gaussian', [2 inf]);
+        [xsup, v, c, nbsv] = svmmulticlassoneagainstall(x, y + 2, 4, 10, 1e-8, 'gaussian', 1);
+        labels = svmmultival(9 * x, xsup, v, c, nbsv, 'gaussian', 1);""",
+        x=x,
+        y=y,
+    )
+    f = svm.svmclass(x, y, 10, 1e-8).decision_function(x)
+    assert_allclose(got["F"], np.column_stack([f, 2 * f - got["b"].item()]), atol=1e-6)
+    assert_allclose(got["G"], x @ x.T)
+    assert_allclose(got["K"], np.exp(-((x[:, :1] - x[:, 0]) ** 2) / 8))
+    assert set(got["labels"].ravel()) == {1, 3}
+
+
+MISTAKES = {
+    "z = x; z(3, 2) = nan; svmclass(z, y)": "row 3;",
+    "svmclass(sparse([1; inf]), [1; -1])": "row 2;",
+    "svmclass(x, y, [-1; ones(39, 1)])": "row 1;",
+    "svmclass(x, y + 2)": "2 * (yi == 3) - 1",
+    "svmclass(x, y > 0)": "2 * double(yi) - 1",
+    "svmclass(x', y)": "try Xapp'",
+    "svmclass(x, y, 1, -1)": "lambda is -1",
+    "svmclass({1, [2 3]}, y)": "is a cell",
+    "svmclass(x, y, 1, 0, 'numerical', 1)": "struct('matrix', ...)",
+    "svmclass(x)": "2 to 9 arguments",
+    "svmclass([], y, 1, 0, 'numerical', struct('matrix', triu(ones(40))))": "(K + K') / 2",
+    "svmval([], [], y, 0, 'numerical', struct('matrix', eye(3)))": "3-by-3",
+    "svmmulticlass(x, y, 2)": "= unique(y)",
+    "kernelpcaproj(x, x, x, 'poly', 1, 3)": "from 1 to 2, but holds 3",
+    "kernelpcaproj(x, x, x, 'poly', 1, 0)": "from 1 to 2, but holds 0",
+    "normalizekernel([1; 0], 'linear')": "row 2 of x",
+    "ConfusionMatrix(x(:, 1), y)": "pass sign(ypred)",
+    "knn(ones(4e4, 1), ones(4e4, 1), 1, ones(4e4, 1), 1, 2)": "not 6",
+    "[a, b, c] = knn(ones(4e4, 1), ones(4e4, 1), 1, ones(4e4, 1))": "at most 2 outputs",
+}
+
+
+def test_messages_speak_matlab(octave, blobs):
+    x, y = blobs(40)
+    lines = [f"try, {call}; catch e, disp(e.message); end, clear e" for call in MISTAKES]
+    printed = octave("\n".join(lines), x=x, y=y)["printed"].splitlines()
+    for message, expected in zip(printed, MISTAKES.values(), strict=False):
+        assert expected in message
+        assert not re.search(r"np\.|from 0|Python|nargout|lambda_|\.T\b|\[:", message)
+    assert len(printed) >= len(MISTAKES)

@@ -6,6 +6,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Iterator
+from typing import SupportsInt
 
 PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
@@ -24,6 +25,33 @@ def warn(message: str) -> None:
     while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, SVMWarning, stacklevel=level)
+
+
+class _Dialect:
+    matlab = False  # not per thread: the bridge has a process to itself
+
+
+@contextlib.contextmanager
+def speaking_matlab() -> Iterator[None]:
+    """Word the messages for a script that calls through the bridge."""
+    before, _Dialect.matlab = _Dialect.matlab, True
+    try:
+        yield
+    finally:
+        _Dialect.matlab = before
+
+
+def worded(python: str, matlab: str) -> str:
+    """The same remedy, in the caller's language."""
+    return matlab if _Dialect.matlab else python
+
+
+def row_name(row: SupportsInt, remark: str = "") -> str:
+    return worded(f"row {row} (counting from 0{remark})", f"row {int(row) + 1}")
+
+
+def fewer_outputs(count: int) -> str:
+    return worded(f"pass nargout={count}", f"ask for at most {count} outputs")
 
 
 def release_frames(error: BaseException | None) -> None:

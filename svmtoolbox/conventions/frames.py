@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from .errors import row_name
+
 
 def column_names(value: Any) -> tuple[str, ...]:
     """The names of a table's columns; none for an array."""
@@ -33,8 +35,8 @@ def in_order(name: str, value: Any, wanted: tuple[str, ...]) -> Any:
 
 def locate(value: Any, row: int, column: int | None) -> str:
     """Name an entry as its owner would look for it."""
-    place = f"row {row} (counting from 0)"
+    place = row_name(row)
     if hasattr(value, "iloc") and str(value.index[row]) != str(row):
-        place = f"row {row} (counting from 0; its label is {value.index[row]})"
+        place = row_name(row, f"; its label is {value.index[row]}")
     names = column_names(value)
     return f"{place}, column {names[column]!r}" if names and column is not None else place

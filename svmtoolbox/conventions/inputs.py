@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .errors import row_name, worded
 from .frames import locate
 from .types import Array, Index, Points
 
@@ -47,6 +48,14 @@ def shape_of(value: Any) -> tuple[int, ...]:
         return ()
 
 
+def is_number(value: Any) -> bool:
+    """Tell whether `value` is one number, in any of its forms."""
+    array = isinstance(value, np.ndarray | np.generic)
+    return (
+        value.size == 1 and value.dtype.kind in "biuf" if array else isinstance(value, int | float)
+    )
+
+
 def is_column(value: Any) -> bool:
     return shape_of(value)[1:] == (1,)
 
@@ -66,8 +75,11 @@ def as_array(name: str, value: Any, *, finite: bool = True) -> Array:
         raw = np.asarray(dense(value))
     except ValueError:
         raise ValueError(
-            f"{name} must be a rectangular array, but its rows differ in length; "
-            "give every row the same number of entries"
+            worded(
+                f"{name} must be a rectangular array, but its rows differ in length; "
+                "give every row the same number of entries",
+                f"{name} must be a matrix, but is a cell; join its parts with vertcat",
+            )
         ) from None
     try:
         if raw.dtype.kind not in "biufO":
@@ -88,7 +100,10 @@ def _why_not_real(value: Any, raw: np.ndarray) -> str:
     if raw.dtype.kind == "O" and not raw.ndim:
         if callable(value):
             return "is a function; call it, and pass its result"
-        return f"is a {type(value).__name__}; pass the numbers themselves, as an array or a list"
+        return worded(
+            f"is a {type(value).__name__}; pass the numbers themselves, as an array or a list",
+            "is a struct; pass the numbers themselves",
+        )
     for place, entry in np.ndenumerate(raw):
         if not _is_real(entry):
             where = f" in {_where(value, place)}" if place else ""
@@ -120,7 +135,7 @@ def check_finite(name: str, array: Array, source: Any = None) -> None:
 
 
 def transpose_hint(name: str, fits: bool) -> str:
-    return f". It looks transposed: try {name}.T" if fits else ""
+    return f". It looks transposed: try {name}" + worded(".T", "'") if fits else ""
 
 
 def as_points(name: str, value: Any, dimension: int | None = None) -> Points:
@@ -151,8 +166,7 @@ def _as_sparse(name: str, value: Any) -> Points:
     if len(bad):
         row = np.searchsorted(points.indptr, bad[0], side="right") - 1
         raise ValueError(
-            f"{name} holds {points.data[bad[0]]} in row {row} (counting from 0); "
-            "drop or replace such values"
+            f"{name} holds {points.data[bad[0]]} in {row_name(row)}; drop or replace such values"
         )
     return points
 
@@ -223,10 +237,14 @@ def as_index(name: str, value: Any, size: int) -> Index:
     index = as_vector(name, value)
     bad = (index < 0) | (index >= size) | (index % 1 != 0)
     if bad.any() or np.asarray(value).dtype == bool:
+        found = np.ravel(value)[bad.argmax()]
         raise ValueError(
-            f"{name} must hold whole numbers from 0 to {size - 1}, not a mask, but holds "
-            f"{np.ravel(value)[bad.argmax()]}; Python counts from 0, so subtract 1 from "
-            "MATLAB's indices"
+            worded(
+                f"{name} must hold whole numbers from 0 to {size - 1}, not a mask, but holds "
+                f"{found}; Python counts from 0, so subtract 1 from MATLAB's indices",
+                f"{name} must hold whole numbers from 1 to {size}, but holds "
+                f"{index[bad.argmax()] + 1:g}; for a mask, pass find(mask)",
+            )
         )
     return index.astype(np.intp)
 
@@ -240,7 +258,8 @@ def as_text(name: str, value: Any) -> str:
     if isinstance(value, bytes):
         value = value.decode()
     if not isinstance(value, str):
-        raise ValueError(f"{name} must be a name in quotes, but is a {type(value).__name__}")
+        found = worded(f"is a {type(value).__name__}", "is not text")
+        raise ValueError(f"{name} must be a name in quotes, but {found}")
     return value.strip().lower()
 
 
@@ -262,6 +281,5 @@ def as_field(name: str, struct: Any, field: str) -> Any:
         return value.item() if value.dtype == object else value
     if hasattr(struct, field):
         return getattr(struct, field)
-    raise ValueError(
-        f"{name} must be a struct with the field {field!r}, such as {{{field!r}: ...}}"
-    )
+    example = worded(f"{{{field!r}: ...}}", f"struct({field!r}, ...)")
+    raise ValueError(f"{name} must be a struct with the field {field!r}, such as {example}")

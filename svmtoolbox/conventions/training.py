@@ -4,7 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from .inputs import as_count, as_dense, as_rows, as_scalar, as_vector, default, is_omitted
+from .errors import row_name, worded
+from .inputs import (
+    as_count,
+    as_dense,
+    as_rows,
+    as_scalar,
+    as_vector,
+    check_finite,
+    default,
+    is_omitted,
+)
 from .types import Array, BasisFunction, BasisLike, Index, Mask, Numbers, Points, PointsLike, Scalar
 
 
@@ -13,19 +23,23 @@ def _listed(values: Array) -> str:
     return ", ".join(f"{v:g}" for v in found[:8]) + (", ..." if len(found) > 8 else "")
 
 
+def _signs_where(name: str, label: str) -> str:
+    return worded(f"np.where({name} == {label}, 1, -1)", f"2 * ({name} == {label}) - 1")
+
+
 def as_signs(name: str, value: Any) -> Array:
     """Convert to labels -1 and +1."""
     y = as_vector(name, value)
     if not (np.abs(y) == 1).all():
         found = np.unique(y)
         if len(found) > 2:
-            remedy = f"recode with np.where({name} == positive_label, 1, -1), or go multiclass"
+            remedy = f"recode with {_signs_where(name, 'positive_label')}, or go multiclass"
         elif set(found) <= {0, 1}:
-            remedy = f"recode with 2.0 * {name} - 1"
+            remedy = f"recode with {worded('2.0 * ' + name, f'2 * double({name})')} - 1"
         elif set(found) <= {1, 255, 65535, 2**32 - 1, 2.0**64}:
-            remedy = f"-1 wrapped round in an unsigned type: use np.where({name} == 1, 1, -1)"
+            remedy = f"-1 wrapped round in an unsigned type: use {_signs_where(name, '1')}"
         else:
-            remedy = f"recode with np.where({name} == {found[-1]:g}, 1, -1)"
+            remedy = "recode with " + _signs_where(name, f"{found[-1]:g}")
         raise ValueError(f"{name} must hold the labels -1 and +1, but holds {_listed(y)}; {remedy}")
     return y
 
@@ -36,7 +50,10 @@ def as_classes(name: str, value: Any, nbclass: Any) -> tuple[Index, int]:
     if not ((y >= 1) & (y <= count) & (y % 1 == 0)).all():
         raise ValueError(
             f"{name} must hold the labels 1 to nbclass={count}, but holds {_listed(y)}; "
-            f"recode with np.unique({name}, return_inverse=True)[1] + 1"
+            "recode with "
+            + worded(
+                f"np.unique({name}, return_inverse=True)[1] + 1", f"[~, ~, {name}] = unique({name})"
+            )
         )
     return y.astype(np.intp) - 1, count
 
@@ -73,7 +90,7 @@ def as_costs(value: Any, *lengths: int) -> Array:
         )
     if not cost.min() >= 0:
         row = np.argmin(cost >= 0)
-        where = f" in row {row} (counting from 0)" if len(cost) > 1 else ""
+        where = f" in {row_name(row)}" if len(cost) > 1 else ""
         raise ValueError(f"C is {cost[row]:g}{where}; it must be 0 or more, or inf")
     return np.full(lengths[-1], cost[0]) if len(cost) == 1 else np.resize(cost, lengths[-1])
 
@@ -120,7 +137,10 @@ def as_basis(name: str, value: PointsLike, count: int, other: str) -> Array | No
 
 
 def as_start(name: str, value: Any, length: int) -> Array | None:
-    return None if is_omitted(value) else as_vector(name, value, length)
+    """A guess at `length` variables. Scripts pass a lone number, such as 0, for none."""
+    if is_omitted(value) or (length > 1 and len(as_vector(name, value)) == 1):
+        return None
+    return as_vector(name, value, length)
 
 
 def as_sizes(name: str, value: Any, total: int, blocks: int) -> Index:
@@ -135,3 +155,11 @@ def as_sizes(name: str, value: Any, total: int, blocks: int) -> Index:
             "pass the outputs of one training call"
         )
     return sizes.astype(np.intp)
+
+
+def as_biases(name: str, value: Numbers) -> Array:
+    """Convert biases, of which -inf is that of a class that had no training point."""
+    biases = as_vector(name, value, finite=False)
+    if not biases.max(initial=0) < np.inf:
+        check_finite(name, np.where(biases == -np.inf, 0, biases))
+    return biases

@@ -99,6 +99,14 @@ class Fit:
             np.empty(0),
         )
 
+    @classmethod
+    def never(cls, size: int, functions: int) -> "Fit":
+        """The machine of a class that has none of the `size` points: its output is -inf."""
+        no_terms = np.empty(0, np.intp), np.empty(0), np.empty(0, bool), np.zeros(1, np.intp)
+        bias, margin = np.full((1, functions), -np.inf), np.array([np.inf])
+        report = Report([], [], 0.0, 0, 0)
+        return cls(*no_terms, bias, np.zeros(size), margin, 0.0, 0.0, 0.0, report, np.empty(0))
+
     def blocks(self) -> Iterator[slice]:
         """Where each machine's terms stand in `support` and `weights`."""
         ends = np.cumsum(self.sizes)

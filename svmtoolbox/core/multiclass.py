@@ -34,8 +34,9 @@ def against_all(count: int) -> list[Pair]:
     return [(label, None) for label in range(count)]
 
 
-def rows_by_class(classes: Index) -> list[Index]:
-    return [(classes == label).nonzero()[0] for label in range(classes.max() + 1)]
+def rows_by_class(classes: Index, count: int = 0) -> list[Index]:
+    ends = np.bincount(classes, minlength=count).cumsum()
+    return np.split(np.argsort(classes, kind="stable"), ends[:-1])
 
 
 def pair_rows(members: Sequence[Index], pair: Pair) -> tuple[Index, Array]:
@@ -82,6 +83,8 @@ class _Binaries:
 
     def _alone(self, pair: Pair, guess: Guess) -> tuple[Fit, Index]:
         rows, y = pair_rows(self.members, pair)
+        if not len(self.members[pair[0]]):
+            return Fit.never(len(rows), 1 if self.basis is None else self.basis.shape[1]), rows
         gram = self.gram if pair[1] is None else self.gram.subset(rows)
         basis, start = None if self.basis is None else self.basis[rows], self._start(guess, rows)
         return classify(gram, y, self.cost[rows], self.ridge, basis, self.settings, start), rows
@@ -128,10 +131,11 @@ def classify_pairs(
     counts = np.bincount(classes).tolist()
     sizes = [size if rival is None else counts[own] + counts[rival] for own, rival in pairs]
     together = settings.solver in ("auto", "smo") and size > SMALL and basis is None
+    together = together and len(counts) > pairs[-1][0] and min(counts) > 0
     most = min(MOST_TOGETHER, (len(jobs) + 1) // 2) if together else 1
     batches = run_jobs(
         _Binaries.train,
-        _Binaries(gram, rows_by_class(classes), cost, ridge, basis, quiet),
+        _Binaries(gram, rows_by_class(classes, pairs[-1][0] + 1), cost, ridge, basis, quiet),
         [(together and sizes[run][0] <= SMALL_MACHINE, jobs[run]) for run in _runs(sizes, most)],
         n_jobs,
         points=size * int(classes.max() + 1),

@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..conventions.inputs import as_dense, as_text, as_vector, look_up, shape_of
+from ..conventions.inputs import as_dense, as_scalar, as_text, as_vector, default, look_up, shape_of
 from ..conventions.results import Result, returns_all
-from ..conventions.types import Array, Numbers, PointsLike, Text
+from ..conventions.types import Array, Numbers, PointsLike, Scalar, Text
+from ..kernels.memory import check_output
 
 
 def _waves(x: Array) -> list[Array]:
@@ -35,7 +36,61 @@ BASES: dict[str, Callable[[Array], list[Array]]] = {
 }
 
 
-def phispan(x: PointsLike, phitype: Text, *wavelet_options: object) -> Array:
+def waveletspan(
+    x: PointsLike,
+    dilation: Numbers = (0, 4),
+    uo: Scalar = 0.5,
+    a: Scalar = 2,
+    left: Scalar = -1,
+    right: Scalar = 11,
+) -> Array:
+    """Evaluate a basis of negated Mexican hats, to pass as phi or span.
+
+    With s = a^d and t = x / s - k uo, a column is 2 (t^2 - 1) exp(-t^2 / 2) / (sqrt(3 s) pi^(1/4)).
+
+    Parameters
+    ----------
+    x : array_like, shape (n,)
+    dilation : array_like
+        The values of d.
+    uo, a : float
+        The step between centres, and the ratio between scales.
+    left, right : float
+        The centres run from about ``-left`` to `right`: mind the sign.
+
+    Returns
+    -------
+    T : ndarray, shape (n, m)
+
+    Examples
+    --------
+    >>> waveletspan([0], [0], 1, 2, 0, 1).round(4)
+    array([[-0.8673,  0.    ]])
+    """
+    points, levels = as_vector("x", x), as_vector("dilation", default(dilation, (0, 4)))
+    step, ratio = as_scalar("uo", default(uo, 0.5), above=0), as_scalar("a", default(a, 2), above=0)
+    ends = np.array([-as_scalar("left", default(left, -1)), as_scalar("right", default(right, 11))])
+    scales = ratio**levels
+    first, last = np.trunc(ends[:, None] / (scales * step) + np.copysign(0.5, ends[:, None]))
+    counts = np.maximum(last - first + 1, 0)
+    check_output("waveletspan", int(counts.sum()) * len(points), "raise uo or dilation")
+    shifts = np.concatenate([start + np.arange(count) for start, count in zip(first, counts)])
+    scales = scales.repeat(counts.astype(np.intp))
+    t = points[:, None] / scales - shifts * step
+    return 2 / (np.sqrt(3 * scales) * np.pi**0.25) * (t**2 - 1) * np.exp(-(t**2) / 2)
+
+
+def phispan(
+    x: PointsLike,
+    phitype: Text,
+    dilation: Numbers = None,
+    uo: Scalar = None,
+    a: Scalar = None,
+    bord1: Scalar = None,
+    bord2: Scalar = None,
+    Family: object = None,
+    par: object = None,
+) -> Array:
     """Evaluate a basis of functions, to pass as phi or span.
 
     Parameters
@@ -53,8 +108,11 @@ def phispan(x: PointsLike, phitype: Text, *wavelet_options: object) -> Array:
         - 'sinc13': S_1, S_3
         - 'sin2d' (d = 2): 1, sin x1 sin x2
         - 'linear' (d = 2): 1, x1, x2, x1 x2
-    *wavelet_options
-        Ignored: the wavelet bases are not ported.
+        - 'wavelet' (d = 1): `svmtoolbox.wavelets.waveletspan`
+    dilation, uo, a, bord1, bord2
+        For 'wavelet': the arguments of ``waveletspan``.
+    Family, par
+        Ignored.
 
     Returns
     -------
@@ -66,9 +124,12 @@ def phispan(x: PointsLike, phitype: Text, *wavelet_options: object) -> Array:
     array([[1., 2., 3., 6.]])
     """
     name = as_text("phitype", phitype)
-    if "wav" in name:
+    if name == "wavelet":
+        return waveletspan(x, dilation, uo, a, bord1, bord2)
+    if name in ("orthowavelet", "quadra"):
         raise ValueError(
-            f"phitype {name!r}: the wavelet bases are not ported; build the matrix yourself"
+            f"phitype {name!r} never worked in the release, and is not ported; use 'wavelet', or "
+            "build the matrix yourself"
         )
     points = as_dense("x", x, 2 if name in ("sin2d", "linear") and shape_of(x) == (2,) else None)
     return np.column_stack(look_up("phitype", name, BASES)(points))

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from ..conventions.errors import row_name
 from ..conventions.frames import column_names, in_order
 from ..conventions.inputs import as_dense, as_points, check_finite, is_omitted, shape_of
 from ..conventions.results import Result, returns_first
@@ -87,7 +88,7 @@ def inverse_norms(name: str, diagonal: Array) -> Array:
     if not (diagonal > 0).all():
         row = np.argmin(diagonal > 0)
         raise ValueError(
-            f"k(u, u) is {diagonal[row]:g} for row {row} of {name} (counting from 0), so the "
+            f"k(u, u) is {diagonal[row]:g} for {row_name(row)} of {name}, so the "
             "kernel cannot be normalised; drop that row or choose another kernel"
         )
     return 1 / np.sqrt(diagonal)

@@ -175,7 +175,7 @@ class Differences(Measure):
     cost_per_feature = 0.2
 
     def unscaled(self) -> Measure:
-        return replace(self, weights=self.weights / np.max(self.weights))
+        return replace(self, weights=self.weights / (np.max(self.weights) or 1))
 
     def __call__(self, side: Points, partner: Points) -> Array:
         weights = self.weights

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..conventions.errors import worded
 from ..conventions.frames import column_names
 from ..conventions.inputs import as_points, as_rows, check_finite, is_omitted, shape_of
 from ..conventions.types import Array, Index, KernelLike, OptionLike, Points, PointsLike
@@ -38,7 +39,7 @@ def symmetric(name: str, matrix: Array) -> Array:
     if not gap < 1e-4:
         raise ValueError(
             f"{name} is not symmetric, so it is no kernel between the training points; "
-            "if its symmetric part is meant, pass (K + K.T) / 2"
+            "if its symmetric part is meant, pass " + worded("(K + K.T) / 2", "(K + K') / 2")
         )
     return (matrix + matrix.T) / 2 if gap > 1e-13 else matrix
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..conventions.errors import worded
 from ..conventions.inputs import as_array, as_field, as_text, as_vector, default, look_up
 from ..conventions.types import Array, KernelLike, OptionLike
 from .kernel import Kernel, exp, unchanged
@@ -14,8 +15,8 @@ from .measures import Differences, Distance, Dot, Function, Precomputed
 Builder = Callable[[Any, int], Kernel]  # from the option and the number of features
 
 
-def numbers(option: OptionLike, *lengths: int) -> Array:
-    values = as_vector("kerneloption", option)
+def numbers(option: OptionLike, *lengths: int, finite: bool = True) -> Array:
+    values = as_vector("kerneloption", option, finite=finite)
     if lengths and len(values) not in lengths:
         allowed = " or ".join(map(str, sorted(set(lengths))))
         raise ValueError(f"kerneloption has {len(values)} entries; this kernel takes {allowed}")
@@ -23,10 +24,14 @@ def numbers(option: OptionLike, *lengths: int) -> Array:
 
 
 def width(option: OptionLike, dimension: int = 1) -> Array | float:
-    """One positive width, or one for each feature."""
-    values = numbers(option, 1, dimension)
-    if not all(1e-150 < value < 1e150 for value in values.tolist()):  # their squares must be floats
-        raise ValueError(f"kerneloption is {values}; give a positive width, from 1e-150 to 1e150")
+    """One positive width, or one for each feature. A width of inf drops its feature."""
+    values = numbers(option, 1, dimension, finite=False)
+    if not all(
+        1e-150 < v < 1e150 or v == np.inf for v in values.tolist()
+    ):  # squares must be floats
+        raise ValueError(
+            f"kerneloption is {values}; give a positive width, from 1e-150 to 1e150, or inf"
+        )
     return values if len(values) > 1 else values.item()
 
 
@@ -173,7 +178,7 @@ def hardy(option: OptionLike, dimension: int) -> Kernel:
 def numerical(option: OptionLike, dimension: int) -> Kernel:
     raise ValueError(
         "kernel 'numerical' is a fixed matrix, but this function must evaluate the kernel on "
-        "points; give a kernel's name or a function k(X, Z)"
+        "points; give a kernel's name" + worded(" or a function k(X, Z)", "")
     )
 
 
@@ -236,6 +241,6 @@ def make_kernel(kernel: KernelLike, option: OptionLike, dimension: int) -> Kerne
     built = look_up("kernel", name, KERNELS)(option, dimension)
     built.name, built.cost = name, built.measure.cost(dimension)
     if built.option is None:
-        values = numbers(option)
+        values = numbers(option, finite=False)
         built.option = values.item() if len(values) == 1 else values.copy()
     return built

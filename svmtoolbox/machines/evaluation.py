@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..conventions.inputs import (
+    as_dense,
     is_omitted,
 )
 from ..conventions.marks import origin_of
@@ -21,7 +22,7 @@ from ..conventions.types import (
     PointsLike,
 )
 from ..core.multiclass import count_votes
-from ..models.expansion import expand, parts_of_f
+from ..models.expansion import Expansion, expand, is_matrix_of_weights, parts_of_f, parts_of_several
 from ..models.model import Model
 from ..models.single import FunctionFit
 from ..models.stack import Stack
@@ -105,7 +106,8 @@ def svmval(
     Xtest : array_like or sparse, shape (n, d)
         One point per row. A 1-D array of length d > 1 is one point.
     xsup, w, w0
-        The model, from `svmclass`, `svmreg` or a sibling; or any whole fit, alone.
+        The model, from `svmclass`, `svmreg` or a sibling; or any whole fit, alone. If `w` is a
+        matrix, each of its columns gives a column of outputs, and `w0` may have one for each.
     kernel, kerneloption : optional
         By default, those of training, which a fit's arrays remember; for arrays from a file,
         'gaussian' and 1. With 'numerical', the matrix has shape (n, n_sv), and `Xtest` and
@@ -140,8 +142,14 @@ def svmval(
         function = of_kind(xsup, FunctionFit, "svmval", w, w0)
         Xtest, kerneloption = function._arguments(Xtest, kernel, kerneloption)
         xsup, w, w0 = function.xsup, function.w, function.w0
-    new = expand("Xtest xsup w", Xtest, xsup, w, kernel, kerneloption)
-    y1, y2 = parts_of_f("phi w0", new, w, w0, basis)
+    y1: Array | float
+    if is_matrix_of_weights(w, xsup):
+        weights, origin = as_dense("w", w), origin_of(w, xsup)
+        new = Expansion("Xtest xsup w", Xtest, xsup, weights, origin, kernel, kerneloption)
+        y1, y2 = parts_of_several(new, w0, basis)
+    else:
+        new = expand("Xtest xsup w", Xtest, xsup, w, kernel, kerneloption)
+        y1, y2 = parts_of_f("phi w0", new, w, w0, basis)
     return Outputs(y=y1 + y2, y1=y1, y2=y2)
 
 

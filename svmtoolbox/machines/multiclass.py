@@ -12,6 +12,7 @@ from ..conventions.inputs import (
     as_index,
     as_vector,
     default,
+    is_number,
     is_omitted,
 )
 from ..conventions.results import oriented, returns_all
@@ -50,6 +51,7 @@ from ..runtime.threads import on_cores
 from ..solvers.choice import Settings
 from .training import Fields, StartLike, Training
 
+MOST_CLASSES = 10**5  # beyond which an nbclass with absent classes must be a mistake
 MOST_CODES = 5 * 10**7  # values in the joint machine's equalities: 400 MB
 
 
@@ -83,7 +85,9 @@ class Classes(Training):
         self.machine, self.count = machine, as_count("nbclass", nbclass, least=2)
         super().__init__("x y phi", x, y, kernel, option, basis)
         self.cost = as_costs(default(C, np.inf), self.size)
-        for label in range(self.count):
+        present = np.unique(self.y)
+        may_lack = machine == "one against all" and len(present) > 1 and self.count <= MOST_CLASSES
+        for label in present.tolist() if may_lack else range(self.count):
             check_present("y", str(label + 1), self.y == label, self.cost)
 
     def _labels(self, y: Numbers) -> Index:
@@ -118,7 +122,7 @@ class Classes(Training):
         return self.described() | self.quantities(fit) | fields | {"info": self.info(fit, settings)}
 
     def _guesses(self, warmstart: WarmStartLike, count: int) -> list[Guess]:
-        if is_omitted(warmstart):
+        if is_omitted(warmstart) or is_number(warmstart):
             return [None] * count
         pos = as_index("warmstart.pos", as_field("warmstart", warmstart, "pos"), self.size)
         w = as_vector("warmstart.alpsup", as_field("warmstart", warmstart, "alpsup"), len(pos))
@@ -158,6 +162,8 @@ def svmmulticlassoneagainstall(
     y : array_like, shape (n,) or (n, 1)
         Labels from 1 to `nbclass`.
     nbclass : int
+        A class may have no point, as in a small fold. Its block is then empty, its bias is -inf,
+        and it is never predicted.
     C, lambda_, kernel, kerneloption, verbose, phi, span, solver, tol, nargout
         As in `svmclass`.
     warmstart, alphainit : struct, optional

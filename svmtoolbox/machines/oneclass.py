@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..conventions.errors import fewer_outputs
 from ..conventions.inputs import as_scalar, default, is_column, is_omitted
 from ..conventions.results import oriented, returns_all
 from ..conventions.training import as_fraction
@@ -74,13 +75,13 @@ def svmoneclass(
     settings, fraction = Settings.of(solver, tol, verbose), as_fraction(nu)
     data, with_block = Unlabelled(x, kernel, kerneloption, centre=False), nargout in (None, 5)
     if with_block:
-        check_output("the output Ksup", int(fraction * data.size) ** 2, "pass nargout=4")
+        check_output("the output Ksup", int(fraction * data.size) ** 2, fewer_outputs(4))
     start, gram = data.start(alphainit), data.gram(settings)
     if data.sample.points is not None and (gram.diagonal != 1).any():
         gram = Coded(gram, np.arange(data.size), inverse_norms("x", gram.diagonal)[:, None])
     fit = one_class(gram, fraction, settings, start)
     if with_block:
-        check_output("the output Ksup", len(fit.support) ** 2, "pass nargout=4")
+        check_output("the output Ksup", len(fit.support) ** 2, fewer_outputs(4))
     return OneClassFit(
         xsup=data.sample.rows(fit.support),
         alpha=fit.weights,

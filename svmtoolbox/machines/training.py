@@ -7,7 +7,7 @@ import numpy as np
 
 from ..conventions.errors import warn
 from ..conventions.frames import column_names
-from ..conventions.inputs import as_scalar, as_vector, default, is_column, is_omitted
+from ..conventions.inputs import as_scalar, as_vector, default, is_column
 from ..conventions.marks import Origin
 from ..conventions.results import oriented
 from ..conventions.training import as_basis, as_costs, as_signs, as_start, basis_at, check_present
@@ -192,9 +192,9 @@ class Targets(Training):
         """A guess at (a, -a*)."""
         if isinstance(guess, Model):
             return halves_of(guess._guess(self.size))
-        if is_omitted(guess):
+        if (halves := as_start(name, guess, 2 * self.size)) is None:
             return None
-        above, below = as_vector(name, guess, 2 * self.size).reshape(2, -1)
+        above, below = halves.reshape(2, -1)
         return halves_of(above - below)
 
     def tube(self, fit: Fit) -> Fields:

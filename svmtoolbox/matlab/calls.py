@@ -1,146 +1,143 @@
-"""One request from a script: the functions that it may name, and MATLAB's conventions for them."""
+"""One script's calls, from a request's MAT file to a reply's.
 
-import array
+A request holds ``head`` (the folder of output orders, the function, nargout and the current
+folder) and the cell ``args``. A large array stands there as a name. It comes once, as a variable of
+that name, and ``kept`` then lists all that are still needed. A reply holds the outputs as a, b, c
+and so on, and ``notes`` if there is anything else to say.
+"""
+
 import contextlib
-import functools
-import inspect
 import io
+import os
+import re
+import string
 import warnings
-from dataclasses import is_dataclass
-from typing import Any, get_args
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from scipy.io import loadmat, savemat
 
-import svmtoolbox
+from ..conventions.errors import SVMWarning, speaking_matlab
+from .functions import FOLDERS, SHUFFLING, Function
+from .values import KEPT, Forgotten, from_mat, incoming, outgoing, to_keep
 
-from .. import svmkm
-from ..conventions.inputs import as_array, is_omitted
-from ..conventions.marks import Origin
-from ..conventions.results import Result
-from ..conventions.types import Array, Trait, declared, has_trait
-from . import wire
-
-# A script cannot hold a Python function or a whole fit; its own save and load keep a model.
-PYTHON_ONLY = {"product_kernel", "svmload", "svmsave"}
-NAMES = [
-    name
-    for name in svmtoolbox.__all__
-    if inspect.isfunction(getattr(svmtoolbox, name)) and name not in PYTHON_ONLY
-]
-FOLDERS = {
-    folder: {name: getattr(module, name) for name in NAMES}
-    for folder, module in (("svmkm", svmkm), ("slides", svmtoolbox))
-}
-
-signature = functools.cache(inspect.signature)
+NO_NOTES = {"printed": "", "warnings": [], "error": [], "forgotten": 0, "shuffle": None}
 
 
-def output_names(function: Any) -> tuple[str, ...]:
-    return getattr(function, "outputs", ("result",))
+class ScriptShuffles(np.random.Generator):
+    """Permutations that the script draws. Until it has, this only notes their lengths."""
+
+    def __init__(self, orders: list[np.ndarray] | None) -> None:
+        super().__init__(np.random.PCG64(0))
+        self.orders, self.lengths = orders, list[int]()
+
+    def permutation(self, x: Any, axis: int = 0) -> Any:
+        self.lengths.append(len(x))
+        return x if self.orders is None else x[self.orders.pop(0).ravel().astype(np.intp) - 1]
 
 
-def is_random(function: Any) -> bool:
-    rng = signature(function).parameters.get("rng")
-    return rng is not None and rng.default is None
+class Session:
+    def __init__(self) -> None:
+        self.kept: dict[str, Any] = {}
+
+    def respond(self, request: bytes) -> memoryview:
+        printed, name, notes, outputs = io.StringIO(), "svmtoolbox", dict[str, Any](), list[Any]()
+        with warnings.catch_warnings(record=True) as caught, contextlib.redirect_stdout(printed):
+            warnings.simplefilter("always", SVMWarning)
+            try:
+                variables = self._read(request)
+                folder, name, count, directory = variables["head"].split(" ", 3)
+                with speaking_matlab(), _inside(directory):
+                    outputs, notes = _run(_function(folder, name), int(count), variables)
+            except Forgotten:
+                notes = {"forgotten": 1}
+            except Exception as failure:  # whatever it is, the script must hear of it
+                kind = type(failure).__name__
+                notes = {"error": [f"svmtoolbox:{kind}", _translated(name, str(failure) or kind)]}
+        if caught or printed.tell():
+            notes["printed"] = printed.getvalue()
+            notes["warnings"] = [_translated(name, str(warning.message)) for warning in caught]
+        variables = dict(zip(string.ascii_lowercase, outputs))
+        if notes:
+            variables["notes"] = outgoing(NO_NOTES | notes)
+        savemat(reply := io.BytesIO(), variables or {"a": []}, long_field_names=True)
+        return reply.getbuffer()
+
+    def _read(self, request: bytes) -> dict[str, Any]:
+        variables = loadmat(io.BytesIO(request))
+        if "kept" in variables:
+            self.kept |= {k: to_keep(v) for k, v in variables.items() if k.startswith(KEPT)}
+            needed = variables["kept"].item().split()
+            self.kept = {name: self.kept[name] for name in needed if name in self.kept}
+        names = variables.keys() & {"head", "args", "orders"}
+        return {name: from_mat(variables[name], self.kept) for name in names}
 
 
-def respond(request: Array) -> Array:
-    """Run {folder, name, nargout, seed, arguments}; reply {error, text, warnings, outputs}."""
-    printed, error, results = io.StringIO(), [], []
-    with warnings.catch_warnings(record=True) as caught, contextlib.redirect_stdout(printed):
-        warnings.simplefilter("always", svmtoolbox.SVMWarning)
-        try:
-            results = _call(wire.unpack(request))
-        except Exception as failure:  # whatever it is, the script must hear of it
-            error = [f"svmtoolbox:{type(failure).__name__}", str(failure) or repr(failure)]
-    return wire.pack([error, printed.getvalue(), [str(w.message) for w in caught], results])
+@contextlib.contextmanager
+def _inside(directory: str) -> Iterator[None]:
+    """Let file names mean what they do to the script, without holding on to its folder."""
+    home = os.getcwd()
+    with contextlib.suppress(OSError):
+        os.chdir(directory)
+    try:
+        yield
+    finally:
+        os.chdir(home)
 
 
-def respond_in_matlab(request: Any) -> "array.array[float]":
-    """`respond`, in the type that MATLAB's ``double`` reads in every release."""
-    return array.array("d", respond(np.array(request, float).ravel()).tobytes())
+def _function(folder: str, name: str) -> Function:
+    if name not in FOLDERS.get(folder, {}):
+        raise ValueError("this is not a function of the toolbox; write the .m files again")
+    return FOLDERS[folder][name]
 
 
-def _call(request: Any) -> list[Any]:
-    match request:
-        case [
-            str(folder),
-            str(name),
-            np.ndarray(size=1) as count,
-            np.ndarray() as seed,
-            list(values),
-        ]:
-            function = FOLDERS.get(folder, {}).get(name)
-        case _:
-            raise wire.Malformed
-    if function is None:
-        raise ValueError(f"{name!r} is not a function of the toolbox")
-    names, wanted = output_names(function), int(count.item())
-    if not 1 <= wanted <= len(names):
-        raise ValueError(f"{name} has {len(names)} outputs ({', '.join(names)}), not {wanted}")
-    arguments, options = _arguments(function, values)
-    if is_random(function):
-        options["rng"] = int(seed.item())
-    elif "rng" in options:
-        options["rng"] = int(options["rng"].item())
-    if hasattr(function, "outputs"):
-        options["nargout"] = wanted
-    result = function(*arguments, **options)
-    fields = declared(function.result) if hasattr(function, "result") else {}
-    outputs = zip(names, result if wanted > 1 else [result])
-    return [_outgoing(value, fields.get(output)) for output, value in outputs]
+def _run(
+    function: Function, count: int, request: dict[str, Any]
+) -> tuple[list[Any], dict[str, Any]]:
+    """The outputs, or else a note that asks for permutations."""
+    names, values = function.outputs, request["args"]
+    if count > len(names):
+        raise ValueError(f"it has {len(names)} outputs ({', '.join(names)}), not {count}")
+    options: dict[str, Any] = {}
+    if function.seeded:
+        options["rng"] = int(values.pop().item())
+    elif function.name in SHUFFLING:
+        options["rng"] = ScriptShuffles(request.get("orders"))
+    arguments, given = _arguments(function, values)
+    options |= given | ({"nargout": max(count, 1)} if hasattr(function.call, "outputs") else {})
+    result, rng = function.call(*arguments, **options), options.get("rng")
+    if isinstance(rng, ScriptShuffles) and rng.orders is None:
+        return [], {"shuffle": np.array(rng.lengths)}
+    return list(map(outgoing, result if count > 1 else [result], function.output_hints)), {}
 
 
-def _arguments(function: Any, values: list[Any]) -> tuple[list[Any], dict[str, Any]]:
+def _arguments(function: Function, values: list[Any]) -> tuple[list[Any], dict[str, Any]]:
     """Keyword-only options may follow the last positional argument, as name and value pairs."""
-    parameters = signature(function).parameters.values()
-    names = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
-    keywords = [p.name for p in parameters if p.kind is p.KEYWORD_ONLY and p.name != "nargout"]
-    count = next(
-        (i for i, v in enumerate(values) if isinstance(v, str) and v in keywords), len(values)
-    )
-    pairs = values[count:]
-    if len(pairs) % 2 or not all(isinstance(name, str) for name in pairs[::2]):
-        raise ValueError(f"the options {', '.join(keywords)} go last, each followed by its value")
-    hints = declared(function)
-    arguments = [_incoming(name, value, hints[name]) for name, value in zip(names, values[:count])]
-    options = {
-        name: _incoming(name, value, hints.get(name))
-        for name, value in zip(pairs[::2], pairs[1::2])
-    }
-    return arguments + values[len(names) : count], options
+    names, hints = function.inputs, function.indexed
+    is_option = [isinstance(value, str) and value in function.options for value in values]
+    count = is_option.index(True) if any(is_option) else len(values)
+    if not function.required <= count <= len(names):
+        raise ValueError(
+            f"it takes {function.required} to {len(names)} arguments ({', '.join(names)}), "
+            f"not {count}"
+        )
+    if (len(values) - count) % 2 or not all(is_option[count::2]):
+        raise ValueError(
+            f"the options {', '.join(function.options)} go last, each followed by its value"
+        )
+    given = [*zip(names, values[:count]), *zip(values[count::2], values[count + 1 :: 2])]
+    converted = [
+        (name, incoming(name, value, hints[name]) if name in hints else value)
+        for name, value in given
+    ]
+    options = dict(converted[count:])
+    if "rng" in options:
+        options["rng"] = int(np.asarray(options["rng"]).item())
+    return [value for _, value in converted[:count]], options
 
 
-def _fields_of(hint: Any) -> dict[str, Any]:
-    """What the classes among a type's alternatives declare."""
-    kinds = [kind for kind in (hint, *get_args(hint)) if isinstance(kind, type)]
-    return {name: field for kind in kinds for name, field in declared(kind).items()}
-
-
-def _incoming(name: str, value: Any, hint: Any) -> Any:
-    if isinstance(value, dict):
-        fields = _fields_of(hint)
-        return {field: _incoming(field, item, fields.get(field)) for field, item in value.items()}
-    if not has_trait(hint, Trait.INDICES) or is_omitted(value):
-        return value
-    index = as_array(name, value)
-    if index.min() < 1:
-        raise ValueError(f"{name} holds {index.min():g}; indices count from 1")
-    return index - 1
-
-
-def _outgoing(value: Any, hint: Any, row: bool = False) -> Any:
-    row = row or has_trait(hint, Trait.ROW)
-    if isinstance(value, Result | dict) or is_dataclass(value):
-        items, fields = value if isinstance(value, dict) else vars(value), _fields_of(type(value))
-        return {
-            name: _outgoing(item, fields.get(name), row)
-            for name, item in items.items()
-            if not isinstance(item, Origin)
-        }
-    if isinstance(value, tuple):
-        return [_outgoing(item, None) for item in value]
-    if has_trait(hint, Trait.INDICES):
-        value = value + 1
-    column = isinstance(value, np.ndarray) and value.ndim == 1 and not row
-    return value[:, None] if column else value
+def _translated(name: str, message: str) -> str:
+    """Spell names and shapes as MATLAB does."""
+    message = re.sub(r"\((\d+|n_test), (\d+)\)", r"\1-by-\2", message.replace("lambda_", "lambda"))
+    return f"{name}: " + re.sub(r"\((\d+),\)", r"\1-by-1", message)

@@ -1,20 +1,20 @@
 """Write the .m files, from the Python functions' signatures and help."""
 
+import hashlib
 import inspect
+import os
 import re
+import shlex
 import sys
 from pathlib import Path
-from typing import Any
 
-from .calls import FOLDERS, is_random, output_names, signature
+from .functions import FOLDERS, POINTS, Function
 
 MARK = "% Written by python -m svmtoolbox.matlab, which will overwrite any edit."
-HERE = Path(__file__).parent
-# Without the current folder on its path, where a script's own files could shadow a package.
-START = (
-    "import sys; sys.path[:] = [*filter(None, sys.path), sys.argv[1]]; "
-    "from svmtoolbox.matlab.server import main; main()"
-)
+HERE = Path(__file__).absolute().parent
+RUNTIME = "svmtoolbox_call.m"
+# genpath lists folders by name, and this comes before "slides": the release's order then wins.
+FIRST_FOLDER = "genpath"
 
 
 def quoted(text: str) -> str:
@@ -24,58 +24,82 @@ def quoted(text: str) -> str:
     return f"'{plain}'" if escaped == plain else f"['{escaped}']"
 
 
-def usage(name: str, function: Any) -> str:
-    parameters = signature(function).parameters.values()
-    inputs = ", ".join(p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD)
-    return f"[{', '.join(output_names(function))}] = {name}({inputs})".replace("lambda_", "lambda")
+def launch_command() -> str:
+    """The shell's command for `launcher`. Paths stay text in it."""
+    words = [sys.executable, str(HERE / "launcher.py")]
+    if os.name == "nt":  # cmd expands %name% even in quotes, and drops those that begin a command
+        return "@" + " ".join('"' + word.replace("%", '"^%"') + '"' for word in words)
+    # MATLAB points this at its own libraries, which Python's must not load.
+    libraries = shlex.quote(os.environ.get("LD_LIBRARY_PATH", ""))
+    return f"env LD_LIBRARY_PATH={libraries} /bin/sh -c 'exec \"$@\"' sh {shlex.join(words)}"
 
 
-def wrapper(folder: str, name: str, function: Any) -> str:
-    help_text = (inspect.getdoc(function) or "").partition("\nExamples\n")[0]
+def marked(text: str) -> bytes:
+    """A file's content, with a last line that tells it from any other, and from an edited copy."""
+    body = text.encode("utf-8", "surrogateescape")
+    return body + f"{MARK} {hashlib.sha256(body).hexdigest()[:16]}\n".encode()
+
+
+def is_unedited(path: Path) -> bool:
+    """Tell whether `path` is a file of ours, as it was written."""
+    content = path.read_bytes().replace(b"\r\n", b"\n") if path.is_file() else b""
+    return content == marked(
+        content.rpartition(MARK.encode())[0].decode("utf-8", "surrogateescape")
+    )
+
+
+def usage(function: Function) -> str:
+    outputs = f"[{', '.join(function.outputs)}] = " if function.outputs else ""
+    return f"{outputs}{function.name}({', '.join(function.inputs)})".replace("lambda_", "lambda")
+
+
+def wrapper(folder: str, function: Function) -> str:
+    help_text = (inspect.getdoc(function.call) or "").partition("\nExamples\n")[0]
     help_text = help_text.replace("0-based", "1-based").replace("lambda_", "lambda")
-    lines = [usage(name, function), "", *help_text.splitlines()]
-    lines += [
-        "",
-        "Above, shape (n,) is a column. Keyword options go last, as 'name', value.",
-    ]
-    seed = "floor(rand * 2^53)" if is_random(function) else "[]"
-    request = f"{{'{folder}', '{name}', max(nargout, 1), {seed}, varargin}}"
+    lines = [usage(function), "", *help_text.splitlines(), ""]
+    lines += ["Above, shape (n,) is a column. Keyword options go last, as 'name', value."]
+    arguments = "[varargin, {floor(rand * 2^53)}]" if function.seeded else "varargin"
+    ignored, points = (
+        [function.inputs.index(name) + 1 for name in names]
+        for names in (function.ignored, POINTS.get(function.name, ()))
+    )
+    call = (
+        f"svmtoolbox_call('{folder} {function.name}', nargout, {arguments}, {ignored}, {points});"
+    )
+    result = "varargout = " if function.outputs else ""
+    head = f"function {result}{function.name}(varargin)"
     return "\n".join(
-        [
-            f"function varargout = {name}(varargin)",
-            *(f"% {line}".rstrip() for line in lines),
-            "",
-            f"  varargout = svmtoolbox_call({request});",
-            "end\n",
-        ]
+        [head, *(f"% {line}".rstrip() for line in lines), "", f"  {result}{call}", "end\n"]
     )
 
 
-def sources(folder: str) -> dict[str, str]:
-    """The text of each file of a folder, by its path there."""
-    files = {f"{name}.m": wrapper(folder, name, f) for name, f in FOLDERS[folder].items()}
-    files |= {f"private/{path.name}": path.read_text() for path in (HERE / "private").glob("*.m")}
-    files["private/svmtoolbox_python.m"] = (
-        "function [program, options] = svmtoolbox_python()\n"
-        f"  program = {quoted(sys.executable)};\n"
-        f"  options = {{'-c', {quoted(START)}, {quoted(str(HERE.parents[1]))}}};\n"
-        "end\n"
-    )
-    return files
+def runtime() -> bytes:
+    """The one file that each folder of wrappers needs."""
+    text = (HERE / RUNTIME).read_text(encoding="utf-8")
+    return marked(text.replace("LAUNCHER", quoted(launch_command())))
+
+
+def sources(folder: str) -> dict[str, bytes]:
+    """The content of each function's file, by the function's name."""
+    return {name: marked(wrapper(folder, function)) for name, function in FOLDERS[folder].items()}
 
 
 def write(directory: Path) -> None:
-    """Write both folders, or nothing if that would overwrite a file that is not ours."""
-    files = {
-        directory / folder / name: text
-        for folder in FOLDERS
-        for name, text in sources(folder).items()
-    }
-    for path in files:
-        if path.exists() and MARK.encode() not in path.read_bytes():
+    """Write the folders, or nothing if that would overwrite a file that is not ours."""
+    folders = {folder: sources(folder) for folder in FOLDERS}
+    folders[FIRST_FOLDER] = {"svmclass": folders["svmkm"]["svmclass"]}
+    files = {directory / folder / RUNTIME: runtime() for folder in folders}
+    for folder, functions in folders.items():
+        files |= {directory / folder / f"{name}.m": text for name, text in functions.items()}
+    found = (path for folder in folders for path in (directory / folder).rglob("*.m"))
+    ours = {path for path in found if path.is_file() and MARK.encode() in path.read_bytes()}
+    for path in files.keys() - ours:
+        if os.path.lexists(path):
             raise FileExistsError(
                 f"{path} exists and was not written by this command; choose another DIR"
             )
-    for path, text in files.items():
+    for path in ours - files.keys():
+        path.unlink()
+    for path, content in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f"{text}{MARK}\n", encoding="utf-8", errors="surrogateescape")
+        path.write_bytes(content)

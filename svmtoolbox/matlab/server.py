@@ -1,71 +1,78 @@
-"""Octave's child process: it answers requests on its standard input and output.
+"""The child process, which answers requests that are MAT files in a private folder.
 
-Each frame is a length, then that many doubles. While a call runs, an empty frame goes out ten
-times a second, so that Octave wakes up to notice an interrupt.
+For a call with the stamp S, the script saves ``S.request``, and then creates ``S.P.ready``, where P
+is the stamp of the reply that it read last. The child removes all three, and answers by renaming a
+finished file to ``S.reply``. Both sides poll, ever more rarely. `calls` describes what the files
+hold. While a call lasts, the file ``beat`` keeps changing.
 """
 
 import os
+import shutil
 import signal
-import sys
 import threading
 import time
-from typing import BinaryIO
+from contextlib import suppress
+from typing import NoReturn
 
-import numpy as np
+import psutil
 
-from ..conventions.types import Array
-from .calls import respond
+from .calls import Session
 
-PIECE = 2**22  # bytes; memory grows with what arrives, not with what a length claims
-
-
-def read_frame(stream: BinaryIO) -> Array | None:
-    """The next frame, or None if the stream has ended or has lost its framing."""
-    header = stream.read(8)
-    length = np.frombuffer(header)[0] if len(header) == 8 else np.nan
-    if not (0 <= length < 2**40 and length % 1 == 0):
-        return None
-    body, size = bytearray(), 8 * int(length)
-    while len(body) < size:
-        piece = stream.read(min(size - len(body), PIECE))
-        if not piece:
-            return None
-        body += piece
-    return np.frombuffer(body)
+SPIN = 1e-3  # seconds without sleeping, in which a loop makes its next call
+SLEEP_SHARE, LONGEST_SLEEP = 1 / 20, 0.1  # of the idle time so far, which bounds the delay; seconds
+BEAT = 0.15  # seconds between looks at the parent
 
 
-def serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    """Answer until the requests end, or the parent does."""
-    parent, busy, lock = os.getppid(), threading.Event(), threading.Lock()
+class Server:
+    def __init__(self, folder: str) -> None:
+        self.folder, self.session, self.busy = os.path.join(folder, ""), Session(), True
 
-    def send(frame: Array) -> None:
-        try:
-            replies.write(np.float64(len(frame)).tobytes())
-            replies.write(frame.data)
-            replies.flush()
-        except OSError:  # nobody is listening
-            os._exit(0)
+    def next_request(self) -> list[str]:
+        """Wait for a request. Return its stamp, and that of the reply before."""
+        idle_since, self.busy = time.perf_counter(), False
+        while True:
+            for name in os.listdir(self.folder):
+                if name.endswith(".ready"):
+                    self.busy = True
+                    os.remove(self.folder + name)
+                    return name.split(".")[:2]
+            if (idle := time.perf_counter() - idle_since) > SPIN:
+                time.sleep(min(idle * SLEEP_SHARE, LONGEST_SLEEP))
 
-    def beat() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.1)
-            with lock:
-                if busy.is_set():
-                    send(np.empty(0))
+    def answer(self, stamp: str, previous: str) -> None:
+        stem = self.folder + stamp
+        with open(f"{stem}.request", "rb", buffering=0) as request:
+            reply = self.session.respond(request.read())
+        with open(f"{stem}.partial", "wb") as file:
+            file.write(reply)
+        os.replace(f"{stem}.partial", f"{stem}.reply")
+        for path in f"{stem}.request", f"{self.folder}{previous}.reply":
+            with suppress(OSError):
+                os.remove(path)
+
+    def watch(self, parent: psutil.Process) -> None:
+        """End with the parent, even in the middle of a call."""
+        with suppress(psutil.Error, OSError):
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                if self.busy:
+                    with open(self.folder + "beat", "w") as beat:
+                        beat.write(str(time.time()))
+                time.sleep(BEAT)
+        self.end()
+
+    def end(self, *signalled: object) -> NoReturn:
+        shutil.rmtree(self.folder, ignore_errors=True)
         os._exit(0)
 
-    threading.Thread(target=beat, daemon=True).start()
-    while (request := read_frame(requests)) is not None:
-        busy.set()
-        reply = respond(request)
-        with lock:
-            busy.clear()
-            send(reply)
 
-
-def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is Octave's, which kills us if need be
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a library prints must stay out of the replies
-    serve(sys.stdin.buffer, replies)
-    os._exit(0)  # at once, so as not to outlive Octave
+def main(folder: str, parent: str) -> None:
+    server = Server(folder)
+    signal.signal(signal.SIGTERM, server.end)
+    try:
+        owner = psutil.Process(int(parent))
+        threading.Thread(target=server.watch, args=(owner,), daemon=True).start()
+        while True:
+            with suppress(PermissionError):  # on Windows, a file that the script still has open
+                server.answer(*server.next_request())
+    except (psutil.NoSuchProcess, FileNotFoundError):  # the parent or the folder has gone
+        server.end()

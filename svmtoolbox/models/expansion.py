@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..conventions.errors import worded
 from ..conventions.frames import column_names, in_order
 from ..conventions.inputs import (
     as_array,
@@ -21,7 +22,7 @@ from ..conventions.inputs import (
 )
 from ..conventions.marks import Origin, origin_of
 from ..conventions.results import oriented
-from ..conventions.training import basis_at
+from ..conventions.training import as_biases, basis_at
 from ..conventions.types import (
     Array,
     BasisLike,
@@ -119,7 +120,7 @@ class Expansion:
     def trend(self, names: str, basis: BasisLike, coefficients: Numbers) -> Array | float:
         """basis @ coefficients; or the bias itself, for a model that has no basis."""
         name, w0_name = names.split()
-        w0, origin, size = as_vector(w0_name, coefficients), origin_of(coefficients), self.size
+        w0, origin, size = as_biases(w0_name, coefficients), origin_of(coefficients), self.size
         values = self.basis(name, basis, origin)
         constant = is_omitted(values) or (
             np.prod(shape_of(values)) == 1 and as_array(name, values).item() == 1
@@ -132,7 +133,7 @@ class Expansion:
         return basis_matrix(name, values, w0_name, size, len(w0)) @ w0
 
     def _no_basis(self, name: str, w0_name: str, count: int, origin: Origin, swapped: bool) -> str:
-        order = "in a regression's outputs ysup stands second: unpack xsup, ysup, w, b"
+        order = "in a regression's outputs ysup stands second: take xsup, ysup, w, b"
         if swapped:
             return f"{w0_name} holds the model's weights, not its bias; {order}"
         if origin.machine in ("one against one", "one against all", "joint") and not origin.basis:
@@ -169,7 +170,8 @@ def _test_matrix(x: PointsLike, option: OptionLike, count: int) -> Array:
         raise ValueError(
             f"kerneloption.matrix has shape {matrix.shape}; the expected shape is "
             f"({rows or 'n_test'}, {count}): the kernel between the new points and the support "
-            "vectors, K_test[:, pos]" + transpose_hint("matrix", matrix.shape[:1] == (count,))
+            f"vectors, {worded('K_test[:, pos]', 'K_test(:, pos)')}"
+            + transpose_hint("matrix", matrix.shape[:1] == (count,))
         )
     return matrix
 
@@ -189,3 +191,30 @@ def parts_of_f(
     trend, column = new.trend(names, basis, w0), is_column(w)
     kernel_part = oriented(new.times(new.weights), column)
     return trend if isinstance(trend, float) else oriented(trend, column), kernel_part
+
+
+def is_matrix_of_weights(w: Numbers, xsup: PointsLike) -> bool:
+    """Tell several columns of weights from one vector, which may be a row."""
+    shape, points = shape_of(w), shape_of(xsup)
+    if len(shape) != 2 or shape[1] < 2:
+        return False
+    return shape[0] > 1 or (
+        shape[0] == 1 and len(points) == 2 and points[0] == 1 and points != shape
+    )
+
+
+def parts_of_several(new: Expansion, w0: Numbers, basis: BasisLike) -> tuple[Array, Array]:
+    """`parts_of_f` with a column for each column of weights. One w0 may serve them all."""
+    count, origin = new.weights.shape[1], origin_of(w0)
+    values, coefficients = new.basis("phi", basis, origin), as_dense("w0", w0)
+    plain = np.prod(shape_of(values)) < 2 and not origin.basis
+    if len(shape_of(w0)) < 2 and (plain or shape_of(values)[1:] in [(), (1,)]):
+        coefficients = coefficients.T
+    coefficients = coefficients.T if plain and coefficients.shape == (count, 1) else coefficients
+    if coefficients.shape[1] not in (1, count):
+        raise ValueError(
+            f"w0 has shape {shape_of(w0)}, but w has {count} columns; give one bias, or one for "
+            "each (with a basis, a column of coefficients)"
+        )
+    trends = [new.trend("phi w0", values, column) for column in coefficients.T]
+    return np.column_stack(trends), new.times(new.weights)

@@ -5,7 +5,7 @@ import numpy as np
 from ..conventions.inputs import as_array, as_vector, is_column, is_omitted, is_sparse
 from ..conventions.marks import origin_of
 from ..conventions.results import oriented
-from ..conventions.training import as_sizes
+from ..conventions.training import as_biases, as_sizes
 from ..conventions.types import (
     Array,
     BasisLike,
@@ -47,9 +47,10 @@ class Stack:
         if is_omitted(values) and origin.basis:
             raise ValueError("phi is missing, but the model has a basis; pass it at the new points")
         if is_omitted(values):
-            self.biases, self.basis = as_vector("b", b)[:, None], np.ones((self.size, 1))
+            self.biases, self.basis = as_biases("b", b)[:, None], np.ones((self.size, 1))
         else:
-            self.biases = as_array("b", b).reshape(len(as_vector("nbsv", nbsv)), -1)
+            self.biases = as_biases("b", np.ravel(as_array("b", b, finite=False)))
+            self.biases = self.biases.reshape(len(as_vector("nbsv", nbsv)), -1)
             self.basis = basis_matrix("phi", values, "b", self.size, self.biases.shape[1])
         count = len(new.weights)
         sizes = as_sizes("nbsv", nbsv, count, len(self.biases))
@@ -63,7 +64,9 @@ class Stack:
 
     def scores(self, rows: slice = slice(None)) -> Array:
         """A column for each machine."""
-        return self.new.times(self.weights, rows) + self.basis[rows] @ self.biases.T
+        scores = self.new.times(self.weights, rows) + self.basis[rows] @ self.biases.T
+        scores[:, (self.biases == -np.inf).any(axis=1)] = -np.inf  # a class that had no point
+        return scores
 
     def classes(self) -> int:
         """How many there are, if the machines are those of their pairs."""

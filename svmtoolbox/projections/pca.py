@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..conventions.errors import ConvergenceError, check_size
+from ..conventions.errors import ConvergenceError, check_size, fewer_outputs
 from ..conventions.inputs import (
     as_count,
     as_dense,
@@ -163,7 +163,7 @@ def kernelpca(
     if not few:
         check_size("a full kernelpca", size, MOST_POINTS, "points", "give a small n_components")
     if with_matrix:
-        check_output("the output Kt", size**2, "pass nargout=2")
+        check_output("the output Kt", size**2, fewer_outputs(2))
     by_svd = sample.kernel.linear and not is_sparse(sample.inputs)
     by_svd = by_svd and (not few or min(sample.inputs.shape) <= NARROW)
     coordinates = sample.kernel.measure.coordinates(sample.inputs) if by_svd else None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..conventions.errors import check_size
+from ..conventions.errors import check_size, worded
 from ..conventions.inputs import (
     as_vector,
     is_omitted,
@@ -77,7 +77,7 @@ def ConfusionMatrix(
     else:
         codes = known = as_classcode(classcode, "ytrue", truth)
     if (guess[~np.isin(guess, known)] % 1).any():
-        raise ValueError("ypred holds scores, not labels; pass np.sign(ypred)")
+        raise ValueError(f"ypred holds scores, not labels; pass {worded('np.', '')}sign(ypred)")
     alternative = "give class labels, not scores or targets"
     check_size("ConfusionMatrix", len(codes), MOST_LABELS, "labels", alternative)
     order, size = np.argsort(codes), len(codes)

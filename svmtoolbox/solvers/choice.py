@@ -42,7 +42,9 @@ class Settings:
     def admit(self, variables: int) -> None:
         """Refuse a problem that is too large for a solver that holds it whole."""
         limit = METHODS[self.solver].limit or variables
-        check_size(f"solver {self.solver!r}", variables, limit, "variables", "use solver='auto'")
+        check_size(
+            f"solver {self.solver!r}", variables, limit, "variables", "use the solver 'auto'"
+        )
 
 
 @on_cores
