@@ -3,6 +3,7 @@
 import pickle
 from fractions import Fraction
 
+import judge
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from svmtoolbox import product_kernel, svmkernel, svmval
+from svmtoolbox import product_kernel, svmclass, svmkernel, svmval
 from svmtoolbox.kernels import cache, loops
 from svmtoolbox.kernels.computed import Computed
 from svmtoolbox.kernels.exact import exact_product
@@ -155,3 +156,20 @@ def test_float32_sums_stay_within_their_proven_bound(seed):
     values, bound = gram.estimate(np.arange(150), w, np.arange(150, 300))
     truth = np.exp(-cdist(x[150:], x[:150], "sqeuclidean") / (2 * sigma**2)) @ w
     assert (np.abs(values - truth) <= bound).all() and (sigma < 1 or np.isfinite(bound).all())
+
+
+@pytest.mark.parametrize("widths", [2.0, np.linspace(1, 4, 400)], ids=["one", "each"])
+@pytest.mark.parametrize("filled", [0, 3, 400])
+def test_the_fused_loops_take_sparse_points(widths, filled):
+    """Rows of very uneven length, far columns that are filled, and features new at test time."""
+    rng = np.random.default_rng(filled)
+    x = rng.normal(size=(900, 400)) * (rng.random((900, 400)) < rng.random((900, 1)) ** 6)
+    x[:, :filled] = 2000 + rng.normal(size=(900, filled)) / 4
+    x[:500, 390:], x[7, filled:] = 0, 0
+    z, w, y = x[:500], rng.normal(size=500), rng.choice([-1, 1], 500)
+    K = judge.kernel_matrix(x / widths, z / widths, "gaussian", 1)
+    for new in x, sparse.csr_array(x):
+        f = svmval(new, sparse.csr_array(z), w, 0, "gaussian", widths)
+        assert_allclose(f, K @ w, atol=1e-11)
+    fit = svmclass(sparse.csr_array(z), y, 10, 0, "gaussian", widths)
+    judge.assert_classifier(K[:500], y, 10, 0, fit.pos, fit.w, fit.w0)

@@ -3,6 +3,10 @@
 A point is a row (u, -|u|^2 / 2), scaled so that k = 2^(u'v - |u|^2 / 2 - |v|^2 / 2). The loops
 are those of a BLAS (Goto and van de Geijn): a band of rows is packed into panels that stay in the
 second cache, and each panel meets six columns at a time.
+
+Sparse points keep their rare features apart, as (starts, features, values, number of features).
+Their panel has six rows for sums, one of zeros, and one for each feature that its points use.
+`slots` gives each feature's row, counted from the zeros.
 """
 
 from typing import Any
@@ -22,10 +26,15 @@ FLUSH = 16 * COLUMNS  # columns, after which sums move to float64; it enters `er
 
 
 @compiled
-def embed(points: Array, centre: Array, scales: Array, double: Array, single: Array) -> None:
-    """Write the rows that stand for `points`, in float64 and, if there is room, in float32."""
+def embed(
+    points: Array, centre: Array, scales: Array, others: Array, double: Array, single: Array
+) -> None:
+    """Write the rows that stand for `points`, in float64 and, if there is room, in float32.
+
+    `others` is what their other features add to |u|^2.
+    """
     for i in range(len(points)):
-        squared = 0.0
+        squared = others[i]
         for k in range(len(centre)):
             double[i, k] = (points[i, k] - centre[k]) * scales[k]
             squared += double[i, k] * double[i, k]
@@ -35,9 +44,11 @@ def embed(points: Array, centre: Array, scales: Array, double: Array, single: Ar
 
 
 @numba.njit(inline="always")
-def _six(panels: Any, at: int, z: Any, starts: Any, dimension: int, lanes: int) -> Any:
-    """The kernel between the panel that begins `at`, and six points."""
-    z0, z1, z2, z3, z4, z5 = starts
+def _six(panels: Any, at: int, z: Any, points: Any, lanes: int) -> Any:
+    """The exponents between the panel that begins `at`, and six points."""
+    size, dimension = z.shape[1], z.shape[1] - 1
+    z0, z1, z2 = points[0] * size, points[1] * size, points[2] * size
+    z3, z4, z5 = points[3] * size, points[4] * size, points[5] * size
     u = load(panels, at + dimension * lanes)
     s0, s1 = u + spread(z, z0 + dimension), u + spread(z, z1 + dimension)
     s2, s3 = u + spread(z, z2 + dimension), u + spread(z, z3 + dimension)
@@ -47,7 +58,42 @@ def _six(panels: Any, at: int, z: Any, starts: Any, dimension: int, lanes: int) 
         s0, s1 = s0 + u * spread(z, z0 + k), s1 + u * spread(z, z1 + k)
         s2, s3 = s2 + u * spread(z, z2 + k), s3 + u * spread(z, z3 + k)
         s4, s5 = s4 + u * spread(z, z4 + k), s5 + u * spread(z, z5 + k)
-    return exp2(s0), exp2(s1), exp2(s2), exp2(s3), exp2(s4), exp2(s5)
+    return s0, s1, s2, s3, s4, s5
+
+
+@numba.njit(inline="always")
+def _rare_products(rare: Any, points: Any, panel: Any, slots: Any, lanes: int) -> None:
+    """Put in the panel's first rows what the rare features add for each of the six points."""
+    starts, features, values, _ = rare
+    for c in range(COLUMNS):
+        total = load(panel, COLUMNS * lanes)
+        for k in range(starts[points[c]], starts[points[c] + 1]):
+            row = COLUMNS + slots[np.uintp(features[np.uintp(k)])]
+            total = total + load(panel, row * lanes) * spread(values, k)
+        store(panel, c * lanes, total)
+
+
+@numba.njit(inline="always")
+def _rare_panel(rare: Any, rows: Any, lanes: int) -> Any:
+    starts, _, values, width = rare
+    entries = 0
+    for row in rows:
+        entries = max(entries, starts[row + 1] - starts[row])
+    room = np.empty((COLUMNS + 2 + min(entries * lanes, width)) * lanes, values.dtype)
+    room[: (COLUMNS + 2) * lanes] = 0
+    return _aligned(room)
+
+
+@numba.njit(inline="always")
+def _pack_rare(rare: Any, rows: Any, panel: Any, slots: Any, lanes: int) -> None:
+    starts, features, values, _ = rare
+    used = 0
+    for i in range(len(rows)):
+        for k in range(starts[rows[i]], starts[rows[i] + 1]):
+            if not slots[features[k]]:
+                slots[features[k]] = used = used + 1
+                store(panel, (COLUMNS + used) * lanes, load(panel, COLUMNS * lanes))
+            panel[(COLUMNS + slots[features[k]]) * lanes + i] = values[k]
 
 
 @numba.njit(inline="always")
@@ -62,11 +108,19 @@ def _weighted(values: Any, weights: Any, at: int) -> Any:
     )
 
 
+@numba.njit(inline="always")
+def _aligned(room: Any) -> Any:
+    """What is left of `room` from its first cache line on."""
+    return room[-room.ctypes.data % 64 // room.itemsize :]
+
+
 @compiled
 def sweep(
     x: Array,
+    x_rare: Any,
     rows: Index,
     z: Array,
+    z_rare: Any,
     columns: Index,
     weights: Array,
     totals: Array,
@@ -84,12 +138,14 @@ def sweep(
     band = min(
         max(BAND_BYTES // (size * BYTES), 1) * lanes, MOST_BAND, len(rows) + -len(rows) % lanes
     )
+    if x_rare is not None:  # numba compiles dense points without these branches
+        band, slots = lanes, np.zeros(x_rare[3], np.int32)
+        panel = _rare_panel(x_rare, rows, lanes)
     # One array holds the panels, then the rows' two sums and weights, the columns' sums, and
     # their two weights.
     sums, across = band * size, band * (size + 3)
     own = across + COLUMNS * lanes
-    spare = np.zeros(own + 2 * COLUMNS + lanes, x.dtype)
-    work = spare[-spare.ctypes.data % 64 // x.itemsize :]  # on a cache line
+    work = _aligned(np.zeros(own + 2 * COLUMNS + lanes, x.dtype))
     for first in range(0, len(rows), max(band, 1)):
         count = min(band, len(rows) - first)
         for i in range(count):
@@ -98,20 +154,29 @@ def sweep(
                 work[np.uintp(at + k * lanes)] = x[np.uintp(row), k]
             work[sums + 2 * band + i] = row_weights[first + i] if len(row_weights) else 0
         work[sums + 2 * band + count : across] = 0
+        if x_rare is not None:
+            _pack_rare(x_rare, rows[first : first + count], panel, slots, lanes)
         for j in range(0, last + 1, COLUMNS):
-            starts = (
-                columns[j] * size,
-                columns[min(j + 1, last)] * size,
-                columns[min(j + 2, last)] * size,
-                columns[min(j + 3, last)] * size,
-                columns[min(j + 4, last)] * size,
-                columns[min(j + 5, last)] * size,
+            points = (
+                columns[j],
+                columns[min(j + 1, last)],
+                columns[min(j + 2, last)],
+                columns[min(j + 3, last)],
+                columns[min(j + 4, last)],
+                columns[min(j + 5, last)],
             )
+            if x_rare is not None:
+                _rare_products(z_rare, points, panel, slots, lanes)
             for n in range(len(weights)):
                 for c in range(COLUMNS):
                     work[own + n * COLUMNS + c] = weights[n, j + c] if j + c <= last else 0
             for i in range(0, count, lanes):
-                values = _six(work, i * size, z, starts, size - 1, lanes)
+                s0, s1, s2, s3, s4, s5 = _six(work, i * size, z, points, lanes)
+                if x_rare is not None:
+                    s0, s1 = s0 + load(panel, 0), s1 + load(panel, lanes)
+                    s2, s3 = s2 + load(panel, 2 * lanes), s3 + load(panel, 3 * lanes)
+                    s4, s5 = s4 + load(panel, 4 * lanes), s5 + load(panel, 5 * lanes)
+                values = exp2(s0), exp2(s1), exp2(s2), exp2(s3), exp2(s4), exp2(s5)
                 if len(places):
                     for c in range(COLUMNS):
                         store(block, places[min(j + c, last)] + first + i, values[c])
@@ -137,6 +202,10 @@ def sweep(
                     for i in range(count):
                         totals[n, np.uintp(first + i)] += work[np.uintp(sums + n * band + i)]
                     work[sums + n * band : sums + (n + 1) * band] = 0
+        if x_rare is not None:
+            for row in rows[first : first + count]:
+                for k in range(x_rare[0][row], x_rare[0][row + 1]):
+                    slots[x_rare[1][k]] = 0
 
 
 @compiled
@@ -149,7 +218,7 @@ def mirror(block: Array, start: int, stop: int) -> None:
 
 
 @compiled
-def squares(x: Array, index: Index, values: Array, layout: Index, unused: Any) -> None:
+def squares(x: Array, rare: Any, index: Index, values: Array, layout: Index, unused: Any) -> None:
     """Fill the blocks of a `BlockDiagonal`, each as its lower half and that half's mirror image."""
     step = max(BYTES // x.itemsize, MIRRORED)
     for m in range(len(layout)):
@@ -160,7 +229,7 @@ def squares(x: Array, index: Index, values: Array, layout: Index, unused: Any) -
         )
         for start in range(0, size, step):
             places = np.arange(start * stride + start, size * stride, stride)
-            sweep(x, own[start : start + step], x, own[start:], *unused, block, places)
+            sweep(x, rare, own[start : start + step], x, rare, own[start:], *unused, block, places)
             mirror(block, start, min(start + step, size))
         for i in range(size):
             block[i, i] = 1

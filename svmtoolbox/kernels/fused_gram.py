@@ -9,6 +9,7 @@ import numpy as np
 from ..conventions.types import Array, Index, Points
 from . import gaussian
 from .computed import Computed
+from .embedding import Embedding, Frame, Rows
 from .gram import Gram
 from .kernel import Kernel
 from .measures import EPS32, loses_digits
@@ -20,7 +21,7 @@ class Fused(Gram):
     """The Gaussian kernel on the points `members` of an embedding, in either precision."""
 
     def __init__(
-        self, kernel: Kernel, points: Points, embedding: gaussian.Embedding, members: Index
+        self, kernel: Kernel, points: Points, embedding: Embedding, members: Index
     ) -> None:
         self.kernel, self.points, self.embedding, self.members = kernel, points, embedding, members
         self.definite, self.largest_root = True, 1.0
@@ -28,13 +29,13 @@ class Fused(Gram):
 
     @classmethod
     def on(cls, kernel: Kernel, points: Points) -> "Fused | None":
-        if kernel.gaussian_weights is None or not gaussian.fits_dense(points):
+        if kernel.gaussian_weights is None:
             return None
-        embedding = gaussian.Embedding.of(points, kernel.gaussian_weights, single=True)
+        embedding = Frame.of(points, kernel.gaussian_weights).embed(points, single=True)
         near = embedding.norms.max() < FAR
         return cls(kernel, points, embedding, np.arange(points.shape[0])) if near else None
 
-    def _rows(self, single: bool) -> Array:
+    def _rows(self, single: bool) -> Rows:
         return self.embedding.single if single else self.embedding.double
 
     @cached_property

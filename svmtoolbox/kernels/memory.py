@@ -40,7 +40,10 @@ def gram_of(
         from .fused_gram import Fused
 
         if (fused := Fused.on(kernel, points)) is not None:
-            wide = dimension >= (FUSED_SHARED_WIDE if shared else FUSED_WIDE) and size > SMALL
+            wide = (
+                fused.embedding.single.features > (FUSED_SHARED_WIDE if shared else FUSED_WIDE)
+                and size > SMALL
+            )
             whole = classes is None and size <= (SHARED if shared else FUSED_WHOLE)
             return _cached(fused, part, 4, whole) if wide else fused
     computed, wide = Computed.on(kernel.tuned() if compiled else kernel, points), dimension >= WIDE

@@ -138,12 +138,11 @@ def kernel_product(kernel: Kernel, x: Points, z: Points, weights: Any) -> Array:
     largest = abs(weights).max() if z.shape[0] else 0
     many = _repays_numba(x.shape[0], z.shape[0])
     if many and kernel.gaussian_weights is not None and weights.ndim == 1:
-        from . import gaussian
+        from . import embedding, gaussian
 
-        if gaussian.fits_dense(z):
-            centres = gaussian.Embedding.of(z, kernel.gaussian_weights, single=False)
-            norms = centres.norms / 2
-            if norms.max() < FAR and not loses_digits(norms, weights, EVALUATION_ERROR):
-                return kernel.checked(gaussian.evaluate(x, centres, np.array(weights)))
+        centres = embedding.Frame.of(z, kernel.gaussian_weights).embed(z)
+        norms = centres.norms / 2
+        if norms.max() < FAR and not loses_digits(norms, weights, EVALUATION_ERROR):
+            return kernel.checked(gaussian.evaluate(x, centres, np.array(weights)))
     columns = _columns(kernel, x.shape[0], z, largest)
     return columns.times(lambda band: columns.kernel.measure.embed(x[band]), x.shape[0], weights)

@@ -5,6 +5,7 @@ that spins against the other's. So we split the work ourselves.
 """
 
 import functools
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +22,8 @@ Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 WAKING, STARTING = 1.5e5, 6e5  # nanoseconds of work that repay waking a helper, and starting one
+PIECES = 8  # into which a shared job is cut: enough to keep the threads busy to the end
+PIECE_NANOSECONDS = 2e7  # the longest piece, after which an interrupt is felt
 
 
 @functools.cache
@@ -142,11 +145,6 @@ def checkpoint() -> None:
         raise CancelledError
 
 
-def worth_sharing(nanoseconds: float) -> bool:
-    """Tell whether a job of about this length repays waking a thread."""
-    return nanoseconds >= WAKING
-
-
 def share(work: Callable[[Any], Any], items: Sequence[Any], nanoseconds: float) -> None:
     """Call `work` on each item, in any order, on the threads that `cores` allows.
 
@@ -169,3 +167,11 @@ def share(work: Callable[[Any], Any], items: Sequence[Any], nanoseconds: float) 
         _team.inbox.put(task)
     task.drain()
     task.finish()
+
+
+def pieces(count: int, nanoseconds: float, lanes: int = 1) -> list[slice]:
+    """Cover range(count) with whole lanes. The cuts depend on the job alone, so sums repeat."""
+    if nanoseconds < WAKING:
+        return [slice(0, count)]
+    step = math.ceil(count / max(PIECES, nanoseconds / PIECE_NANOSECONDS) / lanes) * lanes
+    return [slice(start, min(start + step, count)) for start in range(0, count, step)]
