@@ -26,10 +26,11 @@ setup(
     ],
     extras_require={
         "plot": ["matplotlib>=3.8"],
+        "wavelets": ["PyWavelets>=1.5"],
         "sklearn": ["scikit-learn>=1.6"],
         "dask": ["dask[distributed]>=2024.8"],
         "test": [
-            "svmtoolbox[plot,sklearn,dask]",
+            "svmtoolbox[plot,sklearn,dask,wavelets]",
             "pytest>=8",
             "pytest-xdist>=3.5",
             "hypothesis>=6.100",

@@ -12,7 +12,9 @@ import tasks
 from scipy import sparse
 from sklearn import svm as libsvm
 from sklearn.decomposition import KernelPCA
+from sklearn.feature_selection import RFE
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import lars_path
 from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
@@ -21,6 +23,7 @@ from tasks import checkerboard, friedman, mixture, public, sinc
 from threadpoolctl import threadpool_limits
 
 import svmtoolbox as svm
+from svmtoolbox import features, paths
 from svmtoolbox.estimators import SVMClassifier, SVMRegressor
 
 try:
@@ -292,8 +295,32 @@ def rivals(folder):
         yield f"knn, {t}", ours, {"KNeighborsClassifier": partial(peer.predict, t.x)}
 
 
+def elimination(folder):
+    for t in mixture(100, 2000, 1), mixture(2000, 100, 0.01):
+        ours = partial(features.FeatSelmargin, t.x, t.y, t.C, "poly", 1)
+        peer = RFE(libsvm.SVC(kernel="linear", C=t.C), n_features_to_select=1)
+        yield t, ours, {"RFE": partial(peer.fit, t.x, t.y)}
+
+
+def lasso_paths(folder):
+    for t, count in (friedman(100, 50), 40), (friedman(500, 1500), 200), (friedman(3000, 300), 250):
+        ours = partial(paths.LAR, t.x, t.y, {"type": "nbSV", "borne": count}, nargout=1)
+        yield t, ours, {"lars_path": partial(lars_path, t.x, t.y, max_iter=count, method="lasso")}
+
+
+def cold_fits(t):
+    return [classify(replace(t, C=C))() for C in np.geomspace(0.01, 1e4, 100)]
+
+
+def whole_path(folder):
+    for t in [mixture(1000, 10), *some(folder, "spam", "banana", size=1000)]:
+        ours = partial(svm.svmpath, t.x, t.y, RIDGE, "gaussian", t.sigma)
+        yield t, ours, {"100 cold fits": partial(cold_fits, t)}
+
+
 SECTIONS = [
     gaussian, held_out, other_kernels, small_smo, small_default, precomputed, basis, evaluation,
     regression, nu_and_one_class, multiclass, against_all, components, selection, sparse_input,
-    estimators, rivals, linear, awkward, warm_start, second_core,
+    estimators, rivals, linear, awkward, warm_start, second_core, elimination, lasso_paths,
+    whole_path,
 ]  # fmt: skip

@@ -13,7 +13,7 @@ import numpy as np
 import tasks
 from scipy import sparse
 
-import svmtoolbox as svm
+from svmtoolbox import svmkm as svm
 
 
 def two(n, dimension=10):
@@ -96,14 +96,23 @@ CALLS = {
     "gda": (400, several, lambda x, y, q: svm.gda(x, y, x, q, *WIDE)),
     "rncalc": (500, real, lambda x, y: svm.rncalc(x, y, "gaussian", 1, 0.1)),
     "LPsvmclass": (200, two, lambda x, y: svm.LPsvmclass(x, y, 1, 0, *WIDE)),
+    "FeatSelmargin, 52 features": (
+        200,
+        lambda n: two(n, 52),
+        lambda x, y: svm.FeatSelmargin(x, y, 10, "gaussian", 5),
+    ),
+    "svmroc, all pairs": (200, two, lambda x, y: svm.svmroc(x, y, 0.1, np.inf, 1, 1e-7, *WIDE)),
+    "rankboostAUC, 100 rounds": (1000, two, lambda x, y: svm.rankboostAUC(x, y, 100)),
+    "regpathsvmoneclass": (500, two, lambda x, y: svm.regpathsvmoneclass(x, *WIDE)),
+    "svmpath": (500, two, lambda x, y: svm.svmpath(x, y, 1e-9, *WIDE)),
     "LPsvmreg": (150, real, lambda x, y: svm.LPsvmreg(x, y, 1)),
 }
 
 
 def child(name, size):
     resource.setrlimit(resource.RLIMIT_AS, (6 * 2**30, 6 * 2**30))
-    _, data, call = CALLS[name]
-    call(*data(min(size, 600)))  # loads what is lazy
+    usual, data, call = CALLS[name]
+    call(*data(min(usual, 600)))  # loads what is lazy
     arguments = data(size)
     started = time.perf_counter()
     call(*arguments)

@@ -5,7 +5,9 @@
     xsup, w, w0, tps, alpha = svmclass(Xapp, yi, C, lambda_, kernel, kerneloption, 1, phi)
     ypred = svmval(Xtest, xsup, w, w0, kernel, kerneloption)
 
-`svmtoolbox.svmkm` has the same names, with the outputs of `svmclass` in the release's order.
+`svmtoolbox.svmkm` has the same names, with the outputs of `svmclass` in the release's order. It
+also has those of `svmtoolbox.features`, `svmtoolbox.ranking`, `svmtoolbox.paths` and
+`svmtoolbox.wavelets`.
 """
 
 from .conventions.errors import ConvergenceError, SVMWarning
@@ -35,6 +37,7 @@ from .machines.synonyms import (
     svmvallib,
 )
 from .neighbours import kernelknn, knn
+from .paths.classifier import svmpath
 from .projections.discriminant import gda
 from .projections.pca import kernelpca, kernelpcaproj
 from .scores.confusion import ConfusionMatrix
@@ -92,6 +95,7 @@ __all__ = [
     "svmnureg",
     "svmoneclass",
     "svmoneclassval",
+    "svmpath",
     "svmreg",
     "svmregL2",
     "svmregLS",

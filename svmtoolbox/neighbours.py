@@ -56,7 +56,7 @@ class _Euclidean:
         return nearest_points(x, self.z, k)
 
 
-class _InFeatureSpace(_Euclidean):
+class InFeatureSpace(_Euclidean):
     """k(u, u) + k(v, v) - 2 k(u, v) rounds to a constant where k is small, so it cannot rank."""
 
     def __init__(self, z: Points, kernel: Kernel) -> None:
@@ -196,5 +196,5 @@ def kernelknn(
     array([1., 2.])
     """
     (points, new), count = _points(xapp, yapp, X), as_count("k", default(k, 3), least=1)
-    metric = _InFeatureSpace(points, make_kernel(kernel, kerneloption, points.shape[1]))
+    metric = InFeatureSpace(points, make_kernel(kernel, kerneloption, points.shape[1]))
     return _vote(metric, new, yapp, valY, count, nargout == 3)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .conventions.errors import needs_extra
 from .conventions.frames import column_names, in_order
-from .conventions.inputs import as_array, as_dense, as_scalar, as_vector
+from .conventions.inputs import as_array, as_dense, as_rows, as_scalar, as_vector
 from .conventions.marks import origin_of
 from .conventions.training import as_signs, one_basis
 from .conventions.types import (
@@ -28,9 +28,17 @@ from .models.single import FunctionFit
 with needs_extra("plot"):
     import matplotlib.pyplot as plt
     from matplotlib.axes import Axes
+    from matplotlib.collections import LineCollection
     from matplotlib.colors import ListedColormap
 
-__all__ = ["plot_decision", "plot_error_surface", "plot_kernel", "plot_multiclass", "plot_tube"]
+__all__ = [
+    "plot_decision",
+    "plot_error_surface",
+    "plot_kernel",
+    "plot_multiclass",
+    "plot_path",
+    "plot_tube",
+]
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; the markers differ too.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F0E442", "#000000"]
@@ -259,6 +267,44 @@ def plot_error_surface(
     ax.set_xticks(range(len(costs)), [f"{value:g}" for value in costs])
     ax.set_yticks(range(len(options)), [f"{value:.3g}" for value in options])
     ax.set(xlabel="C", ylabel="kerneloption")
+    return _legend(ax)
+
+
+def plot_path(C: Numbers, alpha: Numbers, yi: Numbers, *, ax: Axes | None = None) -> Axes:
+    """Draw each point's multiplier against C, on logarithmic axes. ``path.plot()`` calls this.
+
+    Parameters
+    ----------
+    C, alpha : array_like, shapes (L,) and (n, L)
+        From `svmpath`.
+    yi : array_like, shape (n,)
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> ax = plot_path([1, 2], [[1, 2], [1, 0], [0, 2]], [1, -1, -1])
+    """
+    costs, labels, ax = as_vector("C", C), as_signs("yi", yi), ax or plt.gca()
+    if not len(costs):
+        raise ValueError("C is empty: this path has no breakpoint, and alpha is proportional to C")
+    values = as_rows("alpha", as_dense("alpha", alpha, len(costs)), len(labels), "yi")
+    grid = np.geomspace(costs[0] / 2, costs[-1], 600)  # a straight piece is curved on these axes
+    least = grid[0] / 3
+    for code, colour in zip((1, -1), COLOURS):
+        curves = [np.interp(grid, [0, *costs], [0, *row]) for row in values[labels == code]]
+        lines = [np.column_stack([grid, np.maximum(curve, least / 2)]) for curve in curves]
+        ax.add_collection(
+            LineCollection(
+                lines, colors=colour, linewidths=0.7, alpha=0.6, label=f"class {code:+d}"
+            )
+        )
+    ax.plot(grid, grid, "k--", lw=1, label="the bound C")
+    ax.set(xscale="log", yscale="log", xlabel="C", ylabel=r"multiplier $\alpha$")
+    ax.set(xlim=(grid[0], grid[-1]), ylim=(least, 2 * grid[-1]))
     return _legend(ax)
 
 

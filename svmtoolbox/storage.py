@@ -1,19 +1,18 @@
 """Models in MAT files that MATLAB and Octave can use as they are."""
 
 import os
-import shutil
-import uuid
 from dataclasses import is_dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .conventions.inputs import is_sparse
+from .conventions.files import from_file, write_whole
+from .conventions.inputs import as_string, is_sparse, is_text
 from .conventions.marks import Origin
 from .conventions.results import KINDS, rebuild
 from .conventions.types import PathLike, Trait, declared, has_trait
 from .migration import from_loose_arrays
+from .models import ranking  # noqa: F401  (a stored model may be of its kind)
 from .models.info import FitInfo
 from .models.model import Model
 from .solvers.problem import Phase
@@ -49,7 +48,10 @@ def svmsave(path: PathLike, fit: Model[Any]) -> None:
     from scipy.io import savemat
 
     _check_storable(fit)
-    fields, hints = {k: v for k, v in vars(fit).items() if k != "origin"}, declared(type(fit))
+    fields, hints = (
+        {k: from_file(k, v) for k, v in vars(fit).items() if k != "origin"},
+        declared(type(fit)),
+    )
     header = {
         "format": float(FORMAT),
         "kind": type(fit).__name__,
@@ -63,21 +65,8 @@ def svmsave(path: PathLike, fit: Model[Any]) -> None:
         "points": float(fit.origin.points),
     }
     variables = {name: _for_matlab(value, hints.get(name)) for name, value in fields.items()}
-    target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"path is {str(path)!r}, but its folder does not exist; create it")
-    try:
-        with open(draft, "xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            # Compression brings a checksum, which tells a damaged file.
-            savemat(file, {HEADER: header} | variables, do_compression=True)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
-    finally:
-        draft.unlink(missing_ok=True)
+    # Compression brings a checksum, which tells a damaged file.
+    write_whole(path, lambda file: savemat(file, {HEADER: header} | variables, do_compression=True))
 
 
 def _check_storable(fit: object) -> None:
@@ -97,6 +86,8 @@ def _check_storable(fit: object) -> None:
 
 def _form(value: Any) -> str:
     """What a MAT file forgets of a value: whether it is whole, and how many axes it has."""
+    if isinstance(value, list):
+        return f"list of {_form(value[0])}"
     if isinstance(value, str | dict | FitInfo) or is_sparse(value):
         return "sparse" if is_sparse(value) else type(value).__name__
     return f"{'int' if np.asarray(value).dtype.kind in 'iu' else 'float'}{np.ndim(value)}"
@@ -106,10 +97,10 @@ def _for_matlab(value: Any, hint: Any = None) -> Any:
     if isinstance(value, dict) or is_dataclass(value):
         items = value if isinstance(value, dict) else vars(value)
         return {name: _for_matlab(item) for name, item in items.items()}
-    if isinstance(value, tuple):
-        return np.array([_for_matlab(item) for item in value], object)
-    if isinstance(value, str) or is_sparse(value):
-        return value
+    if isinstance(value, tuple | list):
+        return np.fromiter(map(_for_matlab, value), object, len(value))
+    if is_text(value) or is_sparse(value):
+        return value if is_sparse(value) else as_string("", value)
     array = np.asarray(value, float) + has_trait(hint, Trait.INDICES)
     return (
         array.reshape((1, -1) if has_trait(hint, Trait.ROW) else (-1, 1))
@@ -207,6 +198,8 @@ def _dataclass(kind: Any, record: dict[str, Any]) -> Any:
 def _from_matlab(value: Any, form: str, hint: Any = None) -> Any:
     if form == "str":
         return _text(value)
+    if form.startswith("list of "):
+        return [_from_matlab(item, form.removeprefix("list of ")) for item in value.ravel()]
     if form == "dict":
         return _struct(value)
     if form == "FitInfo":

@@ -1,10 +1,12 @@
-"""The same names as `svmtoolbox`, with `svmclass` in the output order of the 2008 release."""
+"""Every name of the 2008 release and of `svmtoolbox`, with `svmclass` in the release's order."""
 
 import numpy as np
 
 import svmtoolbox as slides
 from svmtoolbox import *  # noqa: F403
 
+from . import features, paths, ranking, wavelets
+from .conventions.files import fileaccess  # noqa: F401
 from .conventions.results import returns_all
 from .conventions.types import (
     BasisLike,
@@ -15,10 +17,21 @@ from .conventions.types import (
     Scalar,
     Solver,
 )
+from .features import *  # noqa: F403
 from .machines.training import StartLike
 from .models.single import ReleaseClassFit
+from .paths import *  # noqa: F403
+from .ranking import *  # noqa: F403
+from .wavelets import *  # noqa: F403
 
-__all__ = slides.__all__
+# The spellings that the release's examples use.
+dataset, svmregls = slides.datasets, slides.svmregLS
+
+__all__ = sorted(
+    {"dataset", "fileaccess", "svmregls"}.union(
+        *(module.__all__ for module in (slides, features, paths, ranking, wavelets))
+    )
+)
 
 
 @returns_all  # type: ignore[no-redef]

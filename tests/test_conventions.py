@@ -156,7 +156,7 @@ MISTAKES = [
     (lambda: svmclass(X[:3], Y), "Xapp has 3 rows but yi has 4"),
     (lambda: svmclass([], Y), "Xapp is empty"),
     (lambda: svmclass(X, Y, kernel="gauss"), "unknown kernel 'gauss'; choose from gaussian, "),
-    (lambda: svmclass(X, Y, kernel="tensorwavkernel"), "not ported"),
+    (lambda: svmclass(X, Y, kernel="wavelet2d"), "not ported"),
     (lambda: svmclass(X, Y, solver="newton"), "unknown solver"),
     (lambda: svmclass(X, Y, alphainit=[1, 2]), "alphainit must have 4 entries"),
     (lambda: svmclass(X, Y, nargout=7), "svmtoolbox.svmkm"),

@@ -58,6 +58,12 @@ POINTS = {
     "kernel_pca": lambda n: (
         n["AUC of the best linear component"] < 0.6 and n["AUC of the best gaussian component"] == 1
     ),
+    "which_features": lambda n: list(n.values())[1:] == [2, 2] and list(n.values())[0] < 2,
+    "ranking": lambda n: (
+        min(n["AUC of svmroc"], n["AUC of RankBoost"]) > n["AUC of svmclass"] + 0.03
+    ),
+    "every_c": lambda n: n["least test error"] < n["test error of the hard margin"] - 0.02,
+    "wavelet_scales": lambda n: len(n) == 2 and max(n.values()) < 0.08,
     "conclusion": lambda n: (
         n["SVM test error"] < min(0.06, n["Parzen test error"])
         and n["SVM terms"] < n["RBF network terms"] / 4

@@ -21,14 +21,17 @@ pytestmark = needs_octave
 def replayed(bridge, tmp_path_factory):
     folder, lines = tmp_path_factory.mktemp("replayed"), [bridge["svmkm"]]
     for case in recordings.CASES:
-        path = quoted(str(recordings.FOLDER / case["file"]))
-        inputs = {name for call in case["calls"] for name in call["inputs"]}
+        path = quoted(str(case["path"]))
+        inputs = {name for call in case["calls"] for name in call["inputs"] if "{" not in name}
         inputs -= {name for call in case["calls"] for name in call["outputs"]}
         lines += ["clear all", f"load({path}, {', '.join(map(quoted, inputs))});"]
         lines += [
             f"[{', '.join(c['outputs'])}] = {c['function']}({', '.join(c['inputs'])});"
             for c in case["calls"]
         ]
+        for name, rule in case["compare"].items():
+            source = rule.get("from", name)
+            lines += [f"{name} = {f'numel({source})' if rule['kind'] == 'length' else source};"]
         lines += [f"save('-v7', '{case['file']}');"]
     run(folder, "\n".join(lines))
     return folder
@@ -40,6 +43,8 @@ def test_every_recording_with_matlabs_shapes(replayed):
         for name, rule in case["compare"].items():
             assert got[name].dtype == float
             recordings.assert_matches(f"{case['name']}: {name}", got[name], want[name], rule)
+        if "no_worse" in case:
+            recordings.assert_no_worse(case, got, want)
         for struct in {"indice", "metric"} & set(want):
             for field in want[struct].dtype.names:
                 assert_allclose(got[struct][field].item(), want[struct][field].item())
@@ -232,3 +237,37 @@ def test_messages_speak_matlab(octave, blobs):
         assert expected in message
         assert not re.search(r"np\.|from 0|Python|nargout|lambda_|\.T\b|\[:", message)
     assert len(printed) >= len(MISTAKES)
+
+
+def test_the_examples_spellings_and_files(octave, bridge, blobs, tmp_path):
+    names = [str(path).lower() for path in bridge["folder"].rglob("*.m")]
+    assert len(set(names)) == len(names)  # so none is lost where the file system ignores case
+    x, y = blobs(40)
+    np.savetxt(tmp_path / "Points.txt", x)
+    got = octave(
+        """o.RemoveChunks = 'half'; a = featselmargin(x, y, 10, 'gaussian', 1, 0, [], o);
+        b = featselmargdif(single(x), int16(y), 10, 'poly', 1); c = dataset('gaussian', 6, 0);
+        file = struct('datafile', 'Points.txt', 'indice', 40:-1:1, 'dimension', 2);
+        [xsup, ~, w, w0, pos] = svmregls(file, y, 10, 0.1, 'gaussian', 1);
+        lines = xsup.indice; f = svmval(file, xsup, w, w0, 'gaussian', 1);
+        save -v7 toy.mat x y; rand('state', 1); CreateCVtoy('toy', 10, 3);
+        rand('state', 1); [~, ~, ~, ~, split] = CreateDataAppTest(x, y, 10);
+        load CV-toy-nbapp10-nbdata40.mat; same = isequal(indice(1), split) && numel(indice) == 3;
+        path = svmpath(x, y); breakpoints = path.C;""",
+        x=x,
+        y=y,
+    )
+    assert_array_equal(got["a"][0], svm.FeatSelmargin(x, y, 10, "gaussian", 1).ranked + 1)
+    assert got["b"].shape == (1, 2) and got["c"].shape == (6, 2) and got["same"]
+    assert_array_equal(got["lines"], 41 - got["pos"])
+    assert_allclose(got["f"][:, 0], svm.svmreg(x[::-1], y, 10).predict(x[::-1]), atol=1e-6)
+    assert_allclose(got["breakpoints"][0], svm.svmpath(x, y).C)
+
+
+def test_plot2Ddec_draws_the_points_and_the_levels(octave, tmp_path):
+    for name in "figure", "subplot", "plot", "contour", "hold":
+        body = f"printf('{name} %s\\n', mat2str(0 + varargin{{max(end - 1, 1)}}));"
+        (tmp_path / f"{name}.m").write_text(f"function {name}(varargin)\n{body}\nend\n")
+    code = "[u, v] = meshgrid(0:2); plot2Ddec([0 0; 2 1], [1; -1], 2, u, v, u(:) - 1, [1 2 1], 1);"
+    printed = octave(code)["printed"]
+    assert "subplot 2" in printed and "contour [-1 0 1]" in printed

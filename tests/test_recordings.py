@@ -4,17 +4,18 @@ import inspect
 
 import numpy as np
 import pytest
-from recordings import CASES, assert_matches, load
+from recordings import CASES, assert_matches, assert_no_worse, load, part
 
 from svmtoolbox import svmkm
 
-# One recording has C=inf on classes that do overlap.
-pytestmark = pytest.mark.filterwarnings("ignore:the classes overlap")
+# Recordings have C=inf on classes that do overlap, and a bound beyond a path's limit.
+pytestmark = pytest.mark.filterwarnings("ignore:the classes overlap", "ignore:the path ended")
 
 SOLVED = [
     case
     for case in CASES
-    if "solver" in inspect.signature(getattr(svmkm, case["calls"][0]["function"])).parameters
+    if case["path"].parent.name == "reference"
+    and "solver" in inspect.signature(getattr(svmkm, case["calls"][0]["function"])).parameters
 ]
 
 
@@ -26,18 +27,22 @@ def replay(case, **options):
     for call in case["calls"]:
         function, names = getattr(svmkm, call["function"]), call["outputs"]
         keywords = {"nargout": len(names)} if hasattr(function, "outputs") else {}
-        result = function(*(values[name] for name in call["inputs"]), **keywords, **options)
+        result = function(*(part(values, name) for name in call["inputs"]), **keywords, **options)
         values.update(zip(names, result if len(names) > 1 else [result]))
         options = {}
     for name, rule in case["compare"].items():
-        got, want = np.asarray(values[name]), recorded[name]
+        got, want = part(values, rule.get("from", name)), recorded[name]
+        got = np.asarray(len(got) if rule["kind"] == "length" else got)
+        got = got[..., 0] if got.shape == (*want.shape, 1) else got  # MATLAB drops a last axis of 1
         if rule["kind"] == "index":
-            assert got.ndim == 1 and got.dtype.kind == "i"
+            assert got.ndim == 1 + (name == "matriceind") and got.dtype.kind == "i"
             got = got + 1
         if got.ndim < 2:
             assert min(want.shape) <= 1, name
             got = got.reshape(want.shape)
         assert_matches(name, got, want, rule)
+    if "no_worse" in case:
+        assert_no_worse(case, values, recorded)
     return values, recorded
 
 

@@ -249,18 +249,30 @@ def as_index(name: str, value: Any, size: int) -> Index:
     return index.astype(np.intp)
 
 
-def as_text(name: str, value: Any) -> str:
-    """Convert a name, or the string array that ``loadmat`` makes of one, to lower case."""
+def _unwrapped(value: Any) -> Any:
+    """Text as a str, from any of the arrays that ``loadmat`` makes of it."""
     while isinstance(value, np.ndarray) and value.size == 1:
         value = value.item()
     if isinstance(value, np.ndarray) and value.dtype == "U1" and value.squeeze().ndim == 1:
-        value = "".join(value.ravel())  # loadmat's other form: an array of characters
-    if isinstance(value, bytes):
-        value = value.decode()
+        value = "".join(value.ravel())
+    return value.decode() if isinstance(value, bytes) else value
+
+
+def is_text(value: Any) -> bool:
+    return isinstance(_unwrapped(value), str)
+
+
+def as_string(name: str, value: Any) -> str:
+    value = _unwrapped(value)
     if not isinstance(value, str):
         found = worded(f"is a {type(value).__name__}", "is not text")
         raise ValueError(f"{name} must be a name in quotes, but {found}")
-    return value.strip().lower()
+    return value
+
+
+def as_text(name: str, value: Any) -> str:
+    """Convert a name to lower case."""
+    return as_string(name, value).strip().lower()
 
 
 def look_up(name: str, value: Any, table: Mapping[str, Entry]) -> Entry:
@@ -268,18 +280,3 @@ def look_up(name: str, value: Any, table: Mapping[str, Entry]) -> Entry:
     if key not in table:
         raise ValueError(f"unknown {name} {key!r}; choose from {', '.join(table)}")
     return table[key]
-
-
-def as_field(name: str, struct: Any, field: str) -> Any:
-    """Read a field of a MATLAB struct, given as a dict, a record or an object."""
-    if isinstance(struct, np.ndarray) and struct.dtype == object and struct.size == 1:
-        struct = struct.item()
-    if isinstance(struct, Mapping) and field in struct:
-        return struct[field]
-    if isinstance(struct, np.ndarray | np.void) and field in (struct.dtype.names or ()):
-        value = np.asarray(struct)[field]
-        return value.item() if value.dtype == object else value
-    if hasattr(struct, field):
-        return getattr(struct, field)
-    example = worded(f"{{{field!r}: ...}}", f"struct({field!r}, ...)")
-    raise ValueError(f"{name} must be a struct with the field {field!r}, such as {example}")

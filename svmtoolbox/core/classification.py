@@ -77,7 +77,7 @@ def _solved(problem: Problem, ridge: float, settings: Settings, start: Array | N
 def _solved_around(problem: Problem, point: np.intp) -> Array:
     """The weights on the nearest neighbours of `point` alone, which overlap if all do."""
     gram, weights = problem.gram, np.zeros(len(problem.linear))
-    distances = gram.diagonal - 2 * gram.product(np.array([point]), np.ones(1))
+    distances = gram.diagonal - 2 * gram.row(int(point))
     rows = np.argpartition(distances, NEIGHBOURS)[:NEIGHBOURS]
     vectors = {
         name: getattr(problem, name)[rows]

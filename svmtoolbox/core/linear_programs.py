@@ -62,14 +62,14 @@ class Program:
         primal = float(np.abs(v).sum() + np.where(np.isinf(self.cost), dual, self.cost) @ slack)
         objective = float(self.least @ dual)
         with np.errstate(all="ignore"):
-            margin = 1 / np.sqrt([v @ outputs])
+            margin = 1 / np.sqrt([float(v @ outputs) if len(v) == len(outputs) else np.nan])
         return Fit(
             support,
             v[support],
             np.ones(len(support), bool),
             np.array([len(support)]),
             np.array([[b]]),
-            scatter(self.points, slack, len(v)),
+            scatter(self.points, slack, len(self.K)),
             margin,
             primal,
             primal - objective,
@@ -84,7 +84,7 @@ class Program:
 
     def _generate_columns(self, boost: float, blend: float) -> tuple[Array, float, Array]:
         """Few weights are non-zero: solve for some, bring in those that would gain, and repeat."""
-        size = len(self.K)
+        size = self.K.shape[1]
         columns = np.arange(0, size, 1 if np.isinf(self.cost).any() else size // BATCH + 1)
         while True:
             v, b, dual = self._highs(columns, boost, blend)
@@ -131,7 +131,7 @@ class Program:
         )
         if result.status:
             raise Infeasible if result.status == 3 else ConvergenceError
-        prices, v = -self.unit * result.eqlin.marginals, np.zeros(len(self.K))
+        prices, v = -self.unit * result.eqlin.marginals, np.zeros(self.K.shape[1])
         tight = result.x[len(block) :] * np.sign(prices[:-1]) >= (1 - TOL) * pulls  # else dust
         v[columns] = stretch * prices[:-1] * tight
         return v, float(prices[-1] - centres @ v[columns]), worth * result.x[: len(block)]
@@ -142,7 +142,7 @@ class Program:
         rounding = EPS * (magnitudes @ np.abs(v) + abs(b)).max()
         excess = self.signs * (self.K @ v + b)[self.points] - self.least
         allowed, pull = max(TOL * self.unit, 8 * rounding), self._pull(dual)
-        slack = np.maximum(TOL, 64 * EPS * (scatter(self.points, dual, len(v)) @ magnitudes))
+        slack = np.maximum(TOL, 64 * EPS * (scatter(self.points, dual, len(self.K)) @ magnitudes))
         return bool(
             rounding <= MOST_ROUNDING * self.unit
             and (dual >= (1 - TOL) * self.cost)[excess < -allowed].all()

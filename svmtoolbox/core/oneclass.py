@@ -61,7 +61,7 @@ def smallest_sphere(
     2 sum_i weights[i] k(x, x_i) - k(x, x) + bias is positive inside.
     """
     # Squared distances from the first point give the size of the sphere, wherever it lies.
-    first_row = gram.product(np.zeros(1, np.intp), np.ones(1))
+    first_row = gram.row(0)
     size = np.abs(gram.diagonal + gram.diagonal[0] - 2 * first_row).max() / 8
     size = size + softness + 2 * SPHERE_RIDGE + 1e-11 * np.abs(gram.diagonal).max()
     linear = -(gram.diagonal + softness) / 2

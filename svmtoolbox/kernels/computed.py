@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..conventions.inputs import is_sparse
 from ..conventions.types import Array, Index, Points
 from ..runtime.threads import share
 from .gram import Gram
@@ -41,6 +42,11 @@ class Computed(Gram):
             return self._columns(index).times(lambda band: side[rows[band]], len(rows), weights)
         primal = self.kernel.measure.primal(side[index], weights)
         return (side @ primal)[rows] if 4 * len(rows) > len(self) else side[rows] @ primal
+
+    def row(self, point: int) -> Array:
+        if not self.linear or is_sparse(self.side):
+            return super().row(point)
+        return self.side @ self.kernel.measure.partner(self.side[point])
 
     def features(self) -> Points | None:
         return self.kernel.measure.coordinates(self.side) if self.linear else None

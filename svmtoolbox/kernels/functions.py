@@ -15,8 +15,9 @@ from .table import given_matrix, is_numerical, make_kernel, product_rule
 from .tiles import kernel_diagonal, kernel_matrix
 
 
-class KernelMatrix(Result[Array], outputs="K"):
+class KernelMatrix(Result[Array], outputs="K info"):
     K: Array
+    info: dict[str, Array]
 
 
 def _two_sets(what: str, x: PointsLike, xsup: PointsLike) -> tuple[Points, Points]:
@@ -52,9 +53,10 @@ def svmkernel(
         One point per row.
     kernel : str or callable
         One of the toolbox's kernels: 'gaussian', 'gaussianslow', 'poly', 'polyhomog',
-        'polymetric', 'htrbf', 'multiquadric', 'jcb' (or 'linear'), 'numerical'. One of the
-        slides': 'gaussian_b', 'laplace', 'cauchy', 'hermite', 'uniform', 'epanechnikov',
-        'fourier', 'sigmoid', 'scalar', 'hardy'. Or a function k(X, Z) that returns a matrix.
+        'polymetric', 'htrbf', 'multiquadric', 'jcb' (or 'linear'), 'tensorwavkernel',
+        'numerical'. One of the slides': 'gaussian_b', 'laplace', 'cauchy', 'hermite', 'uniform',
+        'epanechnikov', 'fourier', 'sigmoid', 'scalar', 'hardy'. Or a function k(X, Z) that returns
+        a matrix.
     kerneloption : float, array_like or struct
         For 'gaussian', sigma in ``exp(-|u - v|^2 / (2 sigma^2))``; the slides' b is 2 sigma^2.
         For 'poly', d in (u'v + 1)^d, but degree 1 is u'v with no + 1. For 'numerical',
@@ -62,12 +64,14 @@ def svmkernel(
     xsup : array_like or sparse, shape (m, d), optional
         By default, `x`.
     framematrix, vector, dual
-        Ignored: they serve the wavelet kernels, which are not ported.
+        Ignored: they serve kernels that never worked in the release.
 
     Returns
     -------
     K : ndarray, shape (n, m)
         At most 10^9 values.
+    info : struct
+        With ``nargout=2``: the parts of 'tensorwavkernel'. It is empty for other kernels.
 
     Examples
     --------
@@ -77,10 +81,11 @@ def svmkernel(
     if is_numerical(kernel):
         matrix = given_matrix(kerneloption)
         check_finite("kerneloption.matrix", matrix)
-        return KernelMatrix(K=matrix.copy())
+        return KernelMatrix(K=matrix.copy(), info={})
     left, right = _two_sets("svmkernel", x, xsup)
-    built = make_kernel(kernel, kerneloption, left.shape[1])
-    return KernelMatrix(K=kernel_matrix(built, left, right))
+    built = make_kernel(kernel, kerneloption, left.shape[1], left, right)
+    parts = built.measure.parts(left, right) if nargout == 2 else {}
+    return KernelMatrix(K=kernel_matrix(built, left, right), info=parts)
 
 
 def inverse_norms(name: str, diagonal: Array) -> Array:
@@ -131,7 +136,7 @@ def normalizekernel(
         left = right = inverse_norms("kerneloption.matrix", values.diagonal())
     else:
         u, v = _two_sets("normalizekernel", x, xsup)
-        built = make_kernel(kernel, kerneloption, u.shape[1])
+        built = make_kernel(kernel, kerneloption, u.shape[1], u, v)
         left, right = unit_scales("x", built, u), unit_scales("xsup", built, v)
         values = kernel_matrix(built, u, v)
     values *= left[:, None]

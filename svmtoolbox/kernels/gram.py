@@ -41,6 +41,9 @@ class Gram:
         """K[rows][:, columns], as a new array. The same object twice marks it as symmetric."""
         raise NotImplementedError
 
+    def row(self, point: int) -> Array:
+        return self.product(np.array([point]), np.ones(1))
+
     def working_block(self, index: Index, single: bool) -> Array:
         """`square` for SMO: a new, contiguous array, which may have padding to its right."""
         return np.ascontiguousarray(self.square(index))

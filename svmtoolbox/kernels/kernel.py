@@ -31,6 +31,7 @@ class Kernel:
     name: str = ""
     cost: float = 2.0  # nanoseconds for one value, roughly; 0 keeps a user's function on one thread
     function: KernelFunction | None = None  # if the user gave one in place of a name
+    derivative: Callable[[Array], Array] | None = None  # of the shape, where slopes are offered
     option: Any = None  # the user's kerneloption, converted
 
     @property

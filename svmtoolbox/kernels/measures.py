@@ -89,6 +89,14 @@ class Measure:
         """Rows whose dot products are the measure, if there are such."""
         return None
 
+    def spanning(self, *sets: Points) -> "Measure":
+        """Adapt to all the points of a call, for a measure that depends on their range."""
+        return self
+
+    def parts(self, x: Points, z: Points) -> dict[str, Array]:
+        """What the values between `x` and `z` are made of, if there is anything to tell."""
+        return {}
+
     def about(self, points: Points) -> "Measure":
         """Adapt to the points that will stand on the columns' side."""
         return self

@@ -131,6 +131,6 @@ def as_sample(
             )
         built, inputs = precomputed(symmetric("kerneloption.matrix", matrix)), np.arange(size)
     else:
-        built, inputs = make_kernel(kernel, option, points.shape[1]), points
+        built, inputs = make_kernel(kernel, option, points.shape[1], points), points
     flat = points is not None and points.shape[1] == 1 and len(shape_of(x)) == 1
     return Sample(examined(built, inputs), inputs, points, flat, column_names(x))

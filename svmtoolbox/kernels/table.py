@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..conventions.errors import worded
-from ..conventions.inputs import as_array, as_field, as_text, as_vector, default, look_up
-from ..conventions.types import Array, KernelLike, OptionLike
+from ..conventions.inputs import as_array, as_text, as_vector, default, look_up
+from ..conventions.structs import as_field
+from ..conventions.types import Array, KernelLike, OptionLike, Points
 from .kernel import Kernel, exp, unchanged
 from .measures import Differences, Distance, Dot, Function, Precomputed
+from .wavelet import TensorWavelet
 
 Builder = Callable[[Any, int], Kernel]  # from the option and the number of features
 
@@ -57,7 +59,14 @@ def power(degree: float, metric: Array | float, offset: float) -> Kernel:
 def poly(option: OptionLike, dimension: int) -> Kernel:
     values = numbers(option, 1, 2, dimension + 1, dimension + 2)
     scales = values[1 : dimension + 1] if len(values) > 1 else 1.0
-    return power(values[0], scales**2, 1) if values[0] > 1 else power(1, scales**2, 0)
+    degree = max(values[0], 1)
+    kernel = power(degree, scales**2, float(degree > 1))
+    kernel.derivative = partial(_power_derivative, degree)
+    return kernel
+
+
+def _power_derivative(degree: float, s: Array) -> Array:
+    return degree * _power(degree - 1, 1, s) if degree > 1 else np.ones_like(s)
 
 
 def polyhomog(option: OptionLike, dimension: int) -> Kernel:
@@ -77,11 +86,15 @@ def polymetric(option: OptionLike, dimension: int) -> Kernel:
 
 
 def linear(option: OptionLike, dimension: int) -> Kernel:
-    return Kernel(Dot(), option=1.0)  # the option is ignored, whatever it is
+    return Kernel(
+        Dot(), derivative=np.ones_like, option=1.0
+    )  # the option is ignored, whatever it is
 
 
 def gaussian(option: OptionLike, dimension: int) -> Kernel:
-    return Kernel(Distance(0.5 / width(option, dimension) ** 2), exp, decreasing=True)
+    return Kernel(
+        Distance(0.5 / width(option, dimension) ** 2), exp, decreasing=True, derivative=exp
+    )
 
 
 def _heavy_tailed(a: float, b: float, x: Array, z: Array) -> Array:
@@ -175,6 +188,11 @@ def hardy(option: OptionLike, dimension: int) -> Kernel:
     return Kernel(Dot(steepness=1), partial(_hardy, numbers(option, 1)[0]), definite=False)
 
 
+def tensorwavkernel(option: OptionLike, dimension: int) -> Kernel:
+    measure = TensorWavelet.of(option)
+    return Kernel(measure, option=measure.option)
+
+
 def numerical(option: OptionLike, dimension: int) -> Kernel:
     raise ValueError(
         "kernel 'numerical' is a fixed matrix, but this function must evaluate the kernel on "
@@ -194,6 +212,7 @@ KERNELS: dict[str, Builder] = {
     "jcb": linear,
     "linear": linear,
     "numerical": numerical,
+    "tensorwavkernel": tensorwavkernel,
     # The slides'
     "gaussian_b": radial(exp),
     "laplace": laplace,
@@ -222,8 +241,8 @@ def precomputed(matrix: Array) -> Kernel:
     return Kernel(Precomputed(matrix), definite=None, name="numerical")
 
 
-def make_kernel(kernel: KernelLike, option: OptionLike, dimension: int) -> Kernel:
-    """Look up a name, or wrap a function k(X, Z), for points with `dimension` features."""
+def make_kernel(kernel: KernelLike, option: OptionLike, dimension: int, *sets: Points) -> Kernel:
+    """Look up a name, or wrap a function k(X, Z), for `sets` of points of a `dimension`."""
     if callable(kernel):
         return Kernel(
             Function(kernel, takes_sparse=True),
@@ -233,12 +252,13 @@ def make_kernel(kernel: KernelLike, option: OptionLike, dimension: int) -> Kerne
             function=kernel,
         )
     name, option = as_text("kernel", default(kernel, "gaussian")), default(option, 1)
-    if "wav" in name or "frame" in name:
+    if name in ("wavelet", "frame", "wavelet2d", "radialwavelet2d"):
         raise ValueError(
-            f"kernel {name!r}: the wavelet and frame kernels are not ported; "
-            "pass a function k(X, Z), or a matrix with 'numerical'"
+            f"kernel {name!r} never worked in the release, and is not ported; "
+            "use 'tensorwavkernel', or a matrix with 'numerical'"
         )
     built = look_up("kernel", name, KERNELS)(option, dimension)
+    built.measure = built.measure.spanning(*sets) if sets else built.measure
     built.name, built.cost = name, built.measure.cost(dimension)
     if built.option is None:
         values = numbers(option, finite=False)

@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..conventions.files import NamesFile, from_file
 from ..conventions.inputs import (
     as_dense,
     is_omitted,
@@ -85,8 +86,8 @@ def _stack(
 @returns_first
 @on_cores
 def svmval(
-    Xtest: PointsLike,
-    xsup: PointsLike | Model[Any],
+    Xtest: PointsLike | NamesFile,
+    xsup: PointsLike | NamesFile | Model[Any],
     w: Numbers = None,
     w0: Numbers = None,
     kernel: KernelLike = None,
@@ -104,7 +105,8 @@ def svmval(
     Parameters
     ----------
     Xtest : array_like or sparse, shape (n, d)
-        One point per row. A 1-D array of length d > 1 is one point.
+        One point per row. A 1-D array of length d > 1 is one point. This and `xsup` may be structs
+        that name a file, as in `fileaccess`.
     xsup, w, w0
         The model, from `svmclass`, `svmreg` or a sibling; or any whole fit, alone. If `w` is a
         matrix, each of its columns gives a column of outputs, and `w0` may have one for each.
@@ -115,7 +117,7 @@ def svmval(
     phi, span : array_like of shape (n, m) or callable, optional
         The basis at `Xtest`. It is required if the model was trained with its values.
     framematrix, vector, dual
-        Ignored: they serve the wavelet kernels, which are not ported.
+        Ignored: they serve kernels that never worked in the release.
     nargout : int, optional
         Up to 3. Without it, `y` alone is returned.
 
@@ -133,7 +135,7 @@ def svmval(
     >>> svmval([0, 2.5], [1, 3], [-0.5, 0.5], -2, "linear")
     array([-2. ,  0.5])
     """
-    basis = one_basis(phi, span)
+    basis, Xtest, xsup = one_basis(phi, span), from_file("Xtest", Xtest), from_file("xsup", xsup)
     if isinstance(xsup, Model):
         if nargout == 1:
             fit = of_kind(xsup, Model, "svmval", w, w0)

@@ -6,16 +6,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..conventions.errors import check_size
-from ..conventions.inputs import (
-    as_count,
-    as_field,
-    as_index,
-    as_vector,
-    default,
-    is_number,
-    is_omitted,
-)
+from ..conventions.inputs import as_count, as_index, as_vector, default, is_number, is_omitted
 from ..conventions.results import oriented, returns_all
+from ..conventions.structs import as_field
 from ..conventions.training import (
     as_classes,
     as_costs,

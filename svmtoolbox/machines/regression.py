@@ -62,7 +62,7 @@ def svmreg(
     kernel, kerneloption, lambda_, verbose, span, phi, solver, nargout
         As in `svmclass`.
     framematrix, vector, dual
-        Ignored: they serve the wavelet kernels, which are not ported.
+        Ignored: they serve kernels that never worked in the release.
     alphainit : array_like of shape (2n,) or fit, optional
         An earlier fit, or a guess at (a, a*).
     tol : float

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..conventions.files import NamesFile, from_file, names_file, rows_of_file
 from ..conventions.results import returns_all
 from ..conventions.types import (
     Array,
@@ -28,9 +29,14 @@ from .regression import svmreg
 from .training import StartLike
 
 
+def _fields(fit: FunctionFit[Any], x: object) -> dict[str, Any]:
+    """Points that were named in a file go back the same way."""
+    return vars(fit) | ({"xsup": rows_of_file(x, fit.pos)} if names_file(x) else {})
+
+
 @returns_all
 def svmclassLS(
-    x: PointsLike,
+    x: PointsLike | NamesFile,
     y: Numbers,
     C: Numbers = np.inf,
     lambda_: Scalar = 1e-9,
@@ -50,7 +56,8 @@ def svmclassLS(
     Parameters
     ----------
     x, y, C, lambda_, kernel, kerneloption, verbose, span, phi, alphainit, nargout
-        As in `svmclass`. The memory hints `qpsize` and `chunksize` are ignored.
+        As in `svmclass`. The memory hints `qpsize` and `chunksize` are ignored. `x` may be a struct
+        that names a file, as in `fileaccess`; `xsup` is then one too.
 
     Returns
     -------
@@ -63,13 +70,14 @@ def svmclassLS(
     >>> svmclassLS([0, 1, 3, 4], [-1, -1, 1, 1], 10, 0, "linear").pos
     array([1, 2])
     """
-    fit = svmclass(x, y, C, lambda_, kernel, kerneloption, verbose, phi, alphainit, span=span)
-    return LSClassFit(**vars(fit), status=1, cost=fit.obj)._replace(timeps=np.empty((0, 0)))
+    points = from_file("x", x)
+    fit = svmclass(points, y, C, lambda_, kernel, kerneloption, verbose, phi, alphainit, span=span)
+    return LSClassFit(**_fields(fit, x), status=1, cost=fit.obj)._replace(timeps=np.empty((0, 0)))
 
 
 @returns_all
 def svmclassL2LS(
-    x: PointsLike,
+    x: PointsLike | NamesFile,
     y: Numbers,
     C: Numbers = np.inf,
     lambda_: Scalar = 1e-9,
@@ -100,8 +108,8 @@ def svmclassL2LS(
     >>> svmclassL2LS([-1, 1], [-1, 1], 1, 0, "linear").alpha.round(4)
     array([0.3333, 0.3333])
     """
-    fit = svmclassL2(x, y, C, lambda_, kernel, kerneloption, verbose, span, phi=phi)
-    return L2LSClassFit(**vars(fit))._replace(timeps=np.empty((0, 0)))
+    fit = svmclassL2(from_file("x", x), y, C, lambda_, kernel, kerneloption, verbose, span, phi=phi)
+    return L2LSClassFit(**_fields(fit, x))._replace(timeps=np.empty((0, 0)))
 
 
 @returns_all
@@ -202,7 +210,7 @@ def svmvallib(
 
 @returns_all
 def svmregLS(
-    x: PointsLike,
+    x: PointsLike | NamesFile,
     y: Numbers,
     C: Numbers = 1000,
     epsilon: Scalar = 0.1,
@@ -231,4 +239,5 @@ def svmregLS(
     >>> svmregLS(range(6), [1, 3, 5, 7, 9, 11], 100, 0.1, "linear").pos
     array([0, 5])
     """
-    return LSRegFit(**vars(svmreg(x, y, C, epsilon, kernel, kerneloption, lambda_, verbose)))
+    fit = svmreg(from_file("x", x), y, C, epsilon, kernel, kerneloption, lambda_, verbose)
+    return LSRegFit(**_fields(fit, x))

@@ -13,7 +13,11 @@ from .values import holds_indices
 
 # A script cannot hold a Python function or a whole fit; its own save and load keep a model.
 PYTHON_ONLY = {"product_kernel", "svmload", "svmsave"}
-SHUFFLING = {"CreateDataAppTest", "CreateDataAppTestReg"}  # by the script's own randperm
+SHUFFLING = {
+    "CreateDataAppTest",
+    "CreateDataAppTestReg",
+    "CreateCVtoy",
+}  # by the script's own randperm
 # With kernel 'numerical', the matrix stands for these points.
 POINTS = {
     "svmkernel": ("x", "xsup"),

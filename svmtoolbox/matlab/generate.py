@@ -8,13 +8,15 @@ import shlex
 import sys
 from pathlib import Path
 
-from .functions import FOLDERS, POINTS, Function
+from .functions import FOLDERS, POINTS, RELEASE, Function
 
 MARK = "% Written by python -m svmtoolbox.matlab, which will overwrite any edit."
 HERE = Path(__file__).absolute().parent
 RUNTIME = "svmtoolbox_call.m"
 # genpath lists folders by name, and this comes before "slides": the release's order then wins.
 FIRST_FOLDER = "genpath"
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+CLASSES = ["double", "single", "logical", "char", "struct", *INTEGERS]
 
 
 def quoted(text: str) -> str:
@@ -84,13 +86,28 @@ def sources(folder: str) -> dict[str, bytes]:
     return {name: marked(wrapper(folder, function)) for name, function in FOLDERS[folder].items()}
 
 
+def _paths(name: str) -> list[str]:
+    """Where a function's file goes. Two spellings of a name cannot share a folder everywhere.
+
+    So the one in lower case becomes a method of each class that its arguments may have.
+    """
+    respelled = name.islower() and sum(other.lower() == name for other in RELEASE) > 1
+    return [f"@{kind}/{name}.m" for kind in CLASSES] if respelled else [f"{name}.m"]
+
+
 def write(directory: Path) -> None:
     """Write the folders, or nothing if that would overwrite a file that is not ours."""
     folders = {folder: sources(folder) for folder in FOLDERS}
     folders[FIRST_FOLDER] = {"svmclass": folders["svmkm"]["svmclass"]}
     files = {directory / folder / RUNTIME: runtime() for folder in folders}
     for folder, functions in folders.items():
-        files |= {directory / folder / f"{name}.m": text for name, text in functions.items()}
+        files |= {
+            directory / folder / path: text
+            for name, text in functions.items()
+            for path in _paths(name)
+        }
+    drawing = marked((HERE / "plot2Ddec.m").read_text(encoding="utf-8"))
+    files |= {directory / folder / "plot2Ddec.m": drawing for folder in FOLDERS}
     found = (path for folder in folders for path in (directory / folder).rglob("*.m"))
     ours = {path for path in found if path.is_file() and MARK.encode() in path.read_bytes()}
     for path in files.keys() - ours:

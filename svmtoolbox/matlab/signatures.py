@@ -37,7 +37,8 @@ class Signature:
 
         Not all, since copies of the release spell some of them differently.
         """
-        if (len(self.outputs), len(self.inputs)) != (len(function.outputs), len(function.inputs)):
+        counts = (1, 2) if function.name == "svmkernel" else (len(function.outputs),)
+        if len(self.outputs) not in counts or len(self.inputs) != len(function.inputs):
             return False
         alike = []
         for theirs, ours in (self.outputs, function.outputs), (self.inputs, function.inputs):

@@ -83,7 +83,7 @@ def outgoing(value: Any, hint: Any = None, row: bool = False) -> Any:
         return {
             name: outgoing(item, fields.get(name), row)
             for name, item in items.items()
-            if not isinstance(item, Origin)
+            if not (isinstance(item, Origin) or name.startswith("_"))
         }
     if isinstance(value, tuple | list):
         cell = np.empty((min(len(value), 1), len(value)), object)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..conventions.errors import worded
+from ..conventions.files import from_file
 from ..conventions.frames import column_names, in_order
 from ..conventions.inputs import (
     as_array,
@@ -70,6 +71,7 @@ class Expansion:
     ) -> None:
         self.x_name, xsup_name, w_name = names.split()
         self.weights, count = w, len(w)
+        x, xsup = from_file(self.x_name, x), from_file(xsup_name, xsup)
         kernel, option = chosen_kernel(kernel, option, origin)
         self.given = x = in_order(self.x_name, x, column_names(xsup) or origin.columns)
         self.numerical = is_numerical(kernel)
@@ -86,7 +88,9 @@ class Expansion:
                 wide = len(shape_of(xsup)) == 2 and shape_of(xsup)[1]
                 self.centres = np.empty((0, wide or as_points(self.x_name, x).shape[1]))
             self.points = as_points(self.x_name, x, self.centres.shape[1])
-            self.kernel = make_kernel(kernel, option, self.centres.shape[1])
+            self.kernel = make_kernel(
+                kernel, option, self.centres.shape[1], self.points, self.centres
+            )
         self.size = self.points.shape[0]
 
     def times(self, weights: Any, rows: slice = slice(None)) -> Array:

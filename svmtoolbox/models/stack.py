@@ -56,7 +56,7 @@ class Stack:
         sizes = as_sizes("nbsv", nbsv, count, len(self.biases))
         machine, centre = np.repeat(np.arange(len(sizes)), sizes), np.arange(count)
         if not new.numerical and self.size > FEW_ROWS:
-            distinct, centre = _distinct(new.centres)
+            distinct, centre = distinct_rows(new.centres)
             new.centres, count = new.centres[distinct], len(distinct)
         self.weights = csr_array((new.weights, (centre, machine)), shape=(count, len(sizes)))
         if len(sizes) <= FEW_MACHINES:
@@ -92,7 +92,7 @@ class Stack:
         return oriented(merits.argmax(axis=1) + 1, self.column)
 
 
-def _distinct(points: Points) -> tuple[Index, Index]:
+def distinct_rows(points: Points) -> tuple[Index, Index]:
     """The first of each set of equal rows, and the set of each row."""
     probe = np.cos(np.arange(points.shape[1]) ** 2.0)
     keys = points @ probe if is_sparse(points) else np.einsum("ij,j->i", points, probe)

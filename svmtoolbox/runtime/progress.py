@@ -9,8 +9,8 @@ DELAY = 0.5  # seconds before a bar appears
 
 
 @contextmanager
-def progress(verbose: bool, title: str, total: int) -> Iterator[Callable[[float], None]]:
-    """Yield a function that takes how much of `total` is done."""
+def progress(verbose: bool, title: str, total: int | None) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes how much of `total` is done; None if that is unknown."""
     if not verbose:
         yield lambda done: None
         return
@@ -21,4 +21,4 @@ def progress(verbose: bool, title: str, total: int) -> Iterator[Callable[[float]
 
     Bar.set_lock(threading.RLock())  # its default lock would fix the multiprocessing start method
     with Bar(desc=title, total=total, delay=DELAY, miniters=0) as bar:
-        yield lambda done: bar.update(max(0, min(total, math.floor(done)) - bar.n))
+        yield lambda done: bar.update(max(0, min(total or math.inf, math.floor(done)) - bar.n))

@@ -1,0 +1,70 @@
+"""The Gram operator of differences of points."""
+
+import numpy as np
+
+from ..conventions.inputs import is_sparse
+from ..conventions.types import Array, Index, Points
+from .gram import Gram, Stored, gather, scatter
+from .tiles import cut
+
+AT_ONCE = 256  # points whose rows of K are taken together
+MOST_DIFFERENCES = 5 * 10**7  # values of a linear kernel's features, if those are made: 400 MB
+
+
+class Pairs(Gram):
+    """EKE', where row a of E is +1 at ``first[a]`` and -1 at ``second[a]``. It is never stored."""
+
+    def __init__(self, base: Gram, first: Index, second: Index) -> None:
+        # A small linear kernel is stored, but its source sums the weights exactly.
+        source = base.source if isinstance(base, Stored) else None
+        self.base = base = source if source is not None and source.linear else base
+        self.first, self.second = first, second
+        self.definite, self.linear = base.definite, base.linear
+        across, order = np.empty(len(first)), np.argsort(first, kind="stable")
+        starts = np.searchsorted(first[order], np.arange(len(base) + 1))
+        for band in cut(len(base), AT_ONCE):
+            if len(own := order[starts[band.start] : starts[band.stop]]):
+                (rows, i), (columns, j) = (
+                    np.unique(end[own], return_inverse=True) for end in (first, second)
+                )
+                across[own] = base.block(rows, columns)[i, j]
+        self.diagonal = base.diagonal[first] + base.diagonal[second] - 2 * across
+
+    def _ends(self, pairs: Index) -> tuple[Index, Index]:
+        """The points under `pairs`, each once; and the places among them of both ends."""
+        points, places = np.unique([self.first[pairs], self.second[pairs]], return_inverse=True)
+        return points, places.reshape(2, -1)
+
+    def block(self, rows: Index, columns: Index) -> Array:
+        (left, (p, n)), (right, (q, m)) = self._ends(rows), self._ends(columns)
+        values, everything = self.base.block(left, right), np.arange(len(left))
+        values = gather(values, everything, q) - gather(values, everything, m)
+        block = np.empty((len(rows), len(columns)))
+        for band in cut(len(rows), AT_ONCE // 8):
+            np.subtract(values[p[band]], values[n[band]], out=block[band])
+        return block
+
+    def product(
+        self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
+    ) -> Array:
+        first, second, size = self.first[index], self.second[index], len(self.base)
+        if self.linear:  # merging the weights first would round them
+            scores = self.base.product(np.append(first, second), np.append(weights, -weights))
+        else:
+            merged = scatter(first, weights, size) - scatter(second, weights, size)
+            scores = self.base.product(used := merged.nonzero()[0], merged[used])
+        wanted = slice(None) if rows is None else rows
+        return scores[self.first[wanted]] - scores[self.second[wanted]]
+
+    def features(self) -> Points | None:
+        points = self.base.features()
+        if points is None:
+            return None
+        width = 2 * points.nnz / points.shape[0] if is_sparse(points) else points.shape[1]
+        fits = len(self) * width <= MOST_DIFFERENCES
+        return points[self.first] - points[self.second] if fits else None
+
+    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
+        ends, sizes = np.append(self.first, self.second), np.tile(np.abs(weights), 2)
+        twin = self.base.sharper(scatter(ends, sizes, len(self.base)), tolerance)
+        return Pairs(twin, self.first, self.second) if twin else None
