@@ -30,4 +30,4 @@ pictures: .venv/with-test
 
 # make bench DATA=folder
 bench: .venv/with-bench
-	$(BIN)/python benchmarks/compare.py --data "$(DATA)"
+	$(BIN)/python benchmarks/compare.py --data "$(DATA)" --publish

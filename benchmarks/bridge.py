@@ -1,8 +1,11 @@
 """Time the bridge beside plain Octave that does the same: python benchmarks/bridge.py."""
 
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
+
+from tables import show
 
 from svmtoolbox.matlab import generate
 
@@ -68,5 +71,4 @@ def rows():
 
 
 if __name__ == "__main__":
-    for row in rows():
-        print(*row, sep=" | ")
+    show("bridge", rows(), "--publish" in sys.argv)

@@ -6,6 +6,8 @@ twice our time, so a ratio of 2 means "2 or more".
 
 import argparse
 import multiprocessing
+import os
+import sys
 import time
 import warnings
 from dataclasses import dataclass
@@ -13,10 +15,12 @@ from dataclasses import dataclass
 import numpy as np
 from peers import RIDGE, libsvm, onedal
 from scipy import sparse
+from tables import show
 from tasks import standardised
 
 import svmtoolbox as svm
 
+WARM_UP = 30  # small tasks, which load or compile every loop
 ENOUGH = 2  # the ratio at which a peer is stopped
 LIBLINEAR_ITERATIONS = 10**7  # so many that it converges
 
@@ -126,9 +130,9 @@ def peer_seconds(context, peer, t, patience):
 
 
 def our_seconds(t):
-    """The better of two runs if they are short, since the first may have had to compile."""
+    """The better of two runs if they are short, since those are the noisiest."""
     times = []
-    while len(times) < 2 and sum(times) < 5:
+    while len(times) < 2 and sum(times) < 1:
         started = time.perf_counter()
         ours(t)
         times.append(time.perf_counter() - started)
@@ -140,24 +144,33 @@ def main():
     parser.add_argument("count", type=int)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--largest", type=int, default=50_000, help="the most points")
-    arguments, ratios = parser.parse_args(), []
+    parser.add_argument("--publish", action="store_true", help="write the manual's table")
+    arguments, ratios = parser.parse_args(), {}
+    os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)  # so that the server finds `peers`
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["sklearn.svm", "sklearnex.svm", "svmtoolbox.estimators"])
+    context.set_forkserver_preload(["peers"])
+    for seed in range(10**6, 10**6 + WARM_UP):
+        ours(draw(seed, 2001))
     for seed in range(arguments.first, arguments.first + arguments.count):
         t = draw(seed, arguments.largest)
         try:
             seconds = our_seconds(t)
         except svm.ConvergenceError:
-            ratios.append(0)
+            ratios.setdefault(t.machine, []).append((0, str(t)))
             print(f"seed {seed}: refused: {t}", flush=True)
             continue
         theirs = {n: peer_seconds(context, p, t, ENOUGH * seconds) for n, p in peers(t).items()}
         faster = min(theirs, key=theirs.get)
-        ratios.append(theirs[faster] / seconds)
-        if ratios[-1] < ENOUGH:
-            print(f"seed {seed}: {ratios[-1]:.2f}x {faster} in {seconds:.2f} s: {t}", flush=True)
-    lost, under = (np.count_nonzero(np.array(ratios) < level) for level in (1, ENOUGH))
-    print(f"{len(ratios)} tasks: {under} under {ENOUGH}x, {lost} lost; worst {min(ratios):.2f}x")
+        ratio = theirs[faster] / seconds
+        ratios.setdefault(t.machine, []).append((ratio, str(t)))
+        if ratio < ENOUGH:
+            print(f"seed {seed}: {ratio:.2f}x {faster} in {seconds:.2f} s: {t}", flush=True)
+    rows = [["work", "tasks", f"under {ENOUGH}x", "lost", "worst ratio", "where"]]
+    for machine, found in ratios.items():
+        counts = (sum(ratio < level for ratio, _ in found) for level in (ENOUGH, 1))
+        ratio, task = min(found)
+        rows.append([machine, len(found), *counts, f"{ratio:.2f}", task * (ratio < ENOUGH)])
+    show("cliffs", rows, arguments.publish)
 
 
 if __name__ == "__main__":

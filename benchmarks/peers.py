@@ -159,7 +159,7 @@ def liblinear(t):
 
 def linear(folder):
     real = [replace(t, C=1) for t in some(folder, "spam", "magic", "fashion")]
-    made = [mixture(3000, 5, 1), mixture(100_000, 50, 0.1), mixture(1_000_000, 20, 0.01)]
+    made = [mixture(3000, 5, 1), mixture(100_000, 50, 0.1), mixture(1_000_000, 20, 0.001)]
     for t in [*real, *made, tasks.word_counts(10_000), replace(tasks.word_counts(100_000), C=0.01)]:
         yield t, partial(svm.svmclass, t.x, t.y, t.C, RIDGE, "linear"), liblinear(t)
 
@@ -183,21 +183,26 @@ def basis(folder):
         yield t, classify(t, phi=phi), fits("SVC", t, both=False, C=t.C)
 
 
-def evaluation(folder):
+def trained(folder):
+    """Each task, with our evaluator and the peers' models."""
     for t in some(folder, "spam", "banana", "magic", "shuttle", "fashion") + [mixture(3000, 20)]:
         model, train = classify(t.first(8000))()[:3], t.first(8000)
-        peers = {peer: fit() for peer, fit in fits("SVC", train, C=t.C).items()}
         ours = partial(svm.svmval, xsup=model[0], w=model[1], w0=model[2], kerneloption=t.sigma)
-        fastest = list(peers)[-1]
+        yield t, ours, fits("SVC", train, C=t.C)
+
+
+def evaluation(folder):
+    for t, ours, peers in trained(folder):
+        name, fit = peers.popitem()  # the faster on many rows
+        yield t, partial(ours, t.x), {name: partial(fit().decision_function, t.x)}
+
+
+def one_row(folder):
+    for t, ours, peers in trained(folder):
         yield (
-            f"all rows, {t}",
-            partial(ours, t.x),
-            {fastest: partial(peers[fastest].decision_function, t.x)},
-        )
-        yield (
-            f"one row, {t}",
+            t,
             partial(ours, t.x[:1]),
-            {"LIBSVM": partial(peers["LIBSVM"].decision_function, t.x[:1])},
+            {"LIBSVM": partial(peers["LIBSVM"]().decision_function, t.x[:1])},
         )
 
 
@@ -318,9 +323,30 @@ def whole_path(folder):
         yield t, ours, {"100 cold fits": partial(cold_fits, t)}
 
 
-SECTIONS = [
-    gaussian, held_out, other_kernels, small_smo, small_default, precomputed, basis, evaluation,
-    regression, nu_and_one_class, multiclass, against_all, components, selection, sparse_input,
-    estimators, rivals, linear, awkward, warm_start, second_core, elimination, lasso_paths,
-    whole_path,
-]  # fmt: skip
+SECTIONS = {
+    gaussian: "two classes, Gaussian kernel",
+    held_out: "the same, on tasks not used in tuning",
+    other_kernels: "other kernels",
+    linear: "linear kernel, up to a million rows",
+    sparse_input: "sparse points",
+    awkward: "imbalance, repeats, one-hot columns",
+    small_smo: "100 to 800 points, by SMO",
+    small_default: "up to 250 points, by cvxopt",
+    precomputed: "a given matrix, and monqp",
+    basis: "a basis of 10 functions",
+    regression: "regression",
+    nu_and_one_class: "nu and one-class machines",
+    multiclass: "one against one",
+    against_all: "one against all",
+    evaluation: "svmval, many rows",
+    one_row: "svmval, one row",
+    selection: "svmselect, 5 x 5 x 5",
+    warm_start: "a warm start after a 1% change",
+    second_core: "a second core",
+    estimators: "the estimators",
+    components: "kernel PCA",
+    rivals: "rncalc and knn",
+    elimination: "linear feature elimination",
+    lasso_paths: "LAR",
+    whole_path: "svmpath",
+}

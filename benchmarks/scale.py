@@ -12,6 +12,7 @@ import time
 import numpy as np
 import tasks
 from scipy import sparse
+from tables import show
 
 from svmtoolbox import svmkm as svm
 
@@ -120,21 +121,25 @@ def child(name, size):
     print(f"{time.perf_counter() - started:.3g} {peak:.0f}")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", nargs="*", default=list(CALLS))
-    parser.add_argument("--child", type=int, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.child:
-        return child(arguments.name[0], arguments.child)
-    print("call | n | seconds | peak MiB | at 10 n: seconds | peak MiB")
-    for name in arguments.name:
+def rows(names):
+    yield "call", "n", "seconds", "peak MiB", "at 10 n: seconds", "peak MiB"
+    for name in names:
         row = [name, CALLS[name][0]]
         for size in (row[1], 10 * row[1]):
             command = [sys.executable, __file__, name, "--child", str(size)]
             row += subprocess.check_output(command, text=True, timeout=300).split()
-        print(*row, sep=" | ", flush=True)
-    return None
+        yield row
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", nargs="*", default=list(CALLS))
+    parser.add_argument("--child", type=int, help=argparse.SUPPRESS)
+    parser.add_argument("--publish", action="store_true", help="write the manual's table")
+    arguments = parser.parse_args()
+    if arguments.child:
+        return child(arguments.name[0], arguments.child)
+    return show("scale", rows(arguments.name), arguments.publish)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ import subprocess
 import sys
 import tempfile
 
+from tables import show
+
 START = """
 import time; started = time.perf_counter()
 import svmtoolbox as svm; imported = time.perf_counter()
@@ -24,5 +26,4 @@ def rows():
 
 
 if __name__ == "__main__":
-    for row in rows():
-        print(*row, sep=" | ")
+    show("startup", rows(), "--publish" in sys.argv)

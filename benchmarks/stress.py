@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.svm import SVC, SVR
+from tables import show
 from threadpoolctl import threadpool_limits
 
 from svmtoolbox import ConvergenceError
@@ -125,6 +126,7 @@ def main():
     parser.add_argument("--slow", type=float, default=10, help="list what takes more seconds")
     parser.add_argument("--show", nargs="*", default=[], help="list these outcomes too")
     parser.add_argument("--keep", type=Path, help="a folder for the listed problems, as data")
+    parser.add_argument("--publish", action="store_true", help="write the manual's table")
     arguments = parser.parse_args()
     counts, slowest = Counter(), 0
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
@@ -136,8 +138,7 @@ def main():
                 print(f"seed {seed}: {result} in {seconds:.1f} s: {text}", flush=True)
                 if arguments.keep:
                     problems.draw(seed).save(arguments.keep / f"seed_{seed}.npz")
-    for result, count in counts.most_common():
-        print(f"{count:6} {result}")
+    show("stress", [("outcome", "problems"), *counts.most_common()], arguments.publish)
     print(f"slowest: {slowest:.1f} s, with its check")
     return any(result.startswith("FAULT") for result in counts)
 

@@ -135,7 +135,8 @@ class Additive(Space):
         return gather(self.sums, rows, rows) if "sums" in vars(self) else self.on(rows).sums
 
     def block(self, rows: Index) -> Array:
-        return self.kernel.checked(self.kernel.shape(self._sums_on(rows)))
+        values = self.kernel.shape(self._sums_on(rows))
+        return values if self.kernel.decreasing else self.kernel.checked(values)
 
     def gram(self) -> Gram:
         if (

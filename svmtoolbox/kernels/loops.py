@@ -109,3 +109,17 @@ def block_products(values: Array, layout: Index, weights: Array, total: Array) -
             weight, row = weights[first + i], values[offset + i * stride :]
             for j in range(size if weight else 0):
                 own[j] += weight * row[j]
+
+
+@compiled
+def differences_of_pairs(
+    matrix: Array, p: Index, n: Index, q: Index, m: Index, block: Array
+) -> None:
+    """block[a, b] = K[p_a, q_b] - K[n_a, q_b] - K[p_a, m_b] + K[n_a, m_b]."""
+    row = np.empty(matrix.shape[1])
+    for a in range(len(p)):
+        first, second, target = matrix[p[a]], matrix[n[a]], block[a]
+        for j in range(len(row)):
+            row[j] = first[j] - second[j]
+        for b in range(len(q)):
+            target[b] = row[np.uintp(q[b])] - row[np.uintp(m[b])]

@@ -4,9 +4,11 @@ import numpy as np
 
 from ..conventions.inputs import is_sparse
 from ..conventions.types import Array, Index, Points
-from .gram import Gram, Stored, gather, scatter
+from ..runtime.threads import pieces, share
+from .gram import Gram, Stored, scatter
 from .tiles import cut
 
+HELD = 4000  # points, up to which K is held (128 MB), since each value serves many pairs
 AT_ONCE = 256  # points whose rows of K are taken together
 MOST_DIFFERENCES = 5 * 10**7  # values of a linear kernel's features, if those are made: 400 MB
 
@@ -17,7 +19,10 @@ class Pairs(Gram):
     def __init__(self, base: Gram, first: Index, second: Index) -> None:
         # A small linear kernel is stored, but its source sums the weights exactly.
         source = base.source if isinstance(base, Stored) else None
-        self.base = base = source if source is not None and source.linear else base
+        base = source if source is not None and source.linear else base
+        if not (base.linear or base.held) and len(base) <= HELD and len(first) > len(base):
+            base = Stored(base.matrix(), base.definite, base)
+        self.base = base
         self.first, self.second = first, second
         self.definite, self.linear = base.definite, base.linear
         across, order = np.empty(len(first)), np.argsort(first, kind="stable")
@@ -36,12 +41,20 @@ class Pairs(Gram):
         return points, places.reshape(2, -1)
 
     def block(self, rows: Index, columns: Index) -> Array:
-        (left, (p, n)), (right, (q, m)) = self._ends(rows), self._ends(columns)
-        values, everything = self.base.block(left, right), np.arange(len(left))
-        values = gather(values, everything, q) - gather(values, everything, m)
-        block = np.empty((len(rows), len(columns)))
-        for band in cut(len(rows), AT_ONCE // 8):
-            np.subtract(values[p[band]], values[n[band]], out=block[band])
+        from . import loops
+
+        if self.base.held:
+            values = self.base.matrix()
+            left, right = (np.array([self.first[i], self.second[i]]) for i in (rows, columns))
+        else:
+            (points, left), (others, right) = self._ends(rows), self._ends(columns)
+            values = self.base.block(points, others)
+        block, frozen = np.empty((len(rows), len(columns))), loops.read_only(values)
+        share(
+            lambda band: loops.differences_of_pairs(frozen, *left[:, band], *right, block[band]),
+            pieces(len(rows), block.size),
+            block.size,
+        )
         return block
 
     def product(

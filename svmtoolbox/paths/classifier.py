@@ -172,7 +172,7 @@ def svmpath(
 def _bends(costs: Array, probe: Array, start: float) -> Mask:
     """Which of the `costs` are breakpoints, given a random combination of the multipliers at each.
 
-    The others are 0, repeats within a tie, and points such as the `start` where no multiplier bends.
+    The others are 0, repeats within a tie, and points such as the `start` where none bends.
     """
     later = np.diff(costs, prepend=0) > SAME * costs
     jumped = np.abs(np.diff(probe, prepend=0)) > JUMP * costs

@@ -131,7 +131,7 @@ class State:
 
     def add_product(self, rows: Index, index: Index, step: Array, allowed: float = 0) -> None:
         """Add K[rows][:, index] @ step to the gradient, in float32 if that errs by `allowed`."""
-        changed = step.nonzero()[0]
+        changed = (step != 0).nonzero()[0]  # far quicker on a mask than on floats
         if not (len(changed) and len(rows)):
             return
         index, step = index[changed], step[changed]
