@@ -274,7 +274,7 @@ def selection(folder):
 
 def sparse_input(folder):
     rng = np.random.default_rng(0)
-    x = sparse.csr_matrix(sparse.random_array((20_000, 50_000), density=1e-3, random_state=rng))
+    x = sparse.csr_matrix(sparse.random_array((6000, 50_000), density=1e-3, random_state=rng))
     t = tasks.Task("0.1% filled", x, np.sign(x @ rng.normal(size=50_000)), 1, 4)
     yield f"Gaussian, {t}", classify(t), fits("SVC", t, both=False)
     ours = partial(svm.svmclass, x, t.y, 1, RIDGE, "linear")

@@ -12,14 +12,26 @@ import numpy as np
 from ..conventions.inputs import dense, is_sparse
 from ..conventions.types import Array, Points
 
+AT_ONCE, LEAST_RUN = 2**16, 256  # entries that stay in the cache; terms of a sum, at least
+
 
 def exact_product(left: Points, right: Points) -> Array:
     """left @ right, with an error far below the rounding of its largest term."""
+    if right.ndim > 1 or is_sparse(left) or left.size <= AT_ONCE:
+        return sum(_terms(left, right))  # type: ignore[return-value]
+    step = max(AT_ONCE // len(left), LEAST_RUN)
+    runs = (slice(start, start + step) for start in range(0, len(right), step))
+    terms = np.array([term for run in runs for term in _terms(left[:, run], right[run])])
+    return np.array([math.fsum(column) for column in terms.T.tolist()])
+
+
+def _terms(left: Points, right: Points) -> list[Array]:
+    """Products that add up to left @ right. Only the last, which is tiny, is rounded."""
     bits = (52 - math.ceil(math.log2(left.shape[-1] + 1))) // 2
     a1, a23 = _split(left, -1, bits)
     b1, b23 = _split(right, 0, bits)
     (a2, a3), (b2, b3) = _split(a23, -1, bits), _split(b23, 0, bits)
-    return dense(a1 @ b1 + a1 @ b2 + a2 @ b1 + (a1 @ b3 + a2 @ b23 + a3 @ right))
+    return list(map(dense, (a1 @ b1, a1 @ b2, a2 @ b1, a1 @ b3 + a2 @ b23 + a3 @ right)))
 
 
 def _split(matrix: Points, axis: int, bits: int) -> tuple[Points, Points]:
@@ -29,6 +41,7 @@ def _split(matrix: Points, axis: int, bits: int) -> tuple[Points, Points]:
         head.data = _split(matrix.data, 0, bits)[0]
     else:
         largest = np.abs(matrix).max(axis=axis, keepdims=True, initial=0)
-        shift = bits - np.frexp(largest)[1]
-        head = np.ldexp(np.rint(np.ldexp(matrix, shift)), -shift)
+        rounder = np.ldexp(1.5, np.frexp(largest)[1] - bits + 52)  # its last digit is the grid
+        head = matrix + rounder
+        head -= rounder
     return head, matrix - head

@@ -53,6 +53,8 @@ def _fill(state: State, a: Array, members: Index, total: float) -> None:
     values, slopes = a[movable], np.sign(missing) * state.gradient[movable]
     free = (state.lower[movable] < values) & (values < state.upper[movable])
     # Free variables go first, then those that are not 0; and among equals, those that gain most.
+    if np.abs(bound[movable] - values)[free].sum() > abs(missing) + rounding:  # they suffice
+        movable, values, slopes, free = movable[free], values[free], slopes[free], free[free]
     movable = movable[np.lexsort((slopes, values == 0, ~free))]
     full = np.searchsorted(np.cumsum(np.abs(bound - a)[movable]), abs(missing) + rounding)
     a[movable[:full]] = bound[movable[:full]]

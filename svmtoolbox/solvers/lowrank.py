@@ -56,7 +56,10 @@ def solve_in_primal(state: State, factor: Array, target: Array, tol: float) -> b
         accuracy = now.gap * (tuning.DAMPED_ACCURACY if held and damping else tuning.STEP_ACCURACY)
         if held and not damping:
             accuracy = tol * now.scale if state.gram.linear else max(accuracy, now.noise)
-        _primal_step(state, both, target, state.ridge + damping, accuracy)
+        # Shrinking: a step moves the slopes by less than the gap, so most variables cannot move.
+        near = now.violations > (-np.inf if held else -tuning.PRIMAL_BAND * now.gap)
+        index = near.nonzero()[0] if near.mean() < tuning.SHRINK_BELOW else slice(None)
+        _primal_step(state, index, both[index], target, state.ridge[index] + damping, accuracy)
         previous, now = now.gap, survey(state, everything)
         state.notes.watch(state, now.gap)
         if (not damping and now.gap > previous / 2) if held else now.free <= 2 * both.shape[1]:
@@ -92,13 +95,19 @@ def pivoted_cholesky(state: State) -> Array | None:
     return rows[:rank].T
 
 
-def _primal_step(state: State, both: Array, target: Array, ridge: Array, accuracy: float) -> None:
-    """Move `state` to the optimum in which LL' stands for K. `both` holds L, then the basis."""
+def _primal_step(
+    state: State, index: Index | slice, both: Array, target: Array, ridge: Array, accuracy: float
+) -> None:
+    """Move the variables `index` to the optimum in which LL' stands for K.
+
+    `both` holds their rows of L, then those of the basis.
+    """
     rank = both.shape[1] - state.basis.shape[1]
     own = np.arange(both.shape[1]) < rank  # the unknowns are w, then the multipliers' change
     ridge = np.where(ridge > 0, ridge, 1)  # a variable without one has no room
-    lower, upper = state.lower - state.a, state.upper - state.a
-    unknowns, wish = np.zeros(len(own)), -state.slope() / ridge  # the step, but for the box
+    start, box = state.a[index], (state.lower[index], state.upper[index])
+    lower, upper = box[0] - start, box[1] - start
+    unknowns, wish = np.zeros(len(own)), -state.slope()[index] / ridge  # the step, but for the box
 
     excess = np.append(np.zeros(rank), exact_product(state.basis.T, state.a) - target)
 
@@ -130,9 +139,10 @@ def _primal_step(state: State, both: Array, target: Array, ridge: Array, accurac
         state.notes.count(steps=1)
         if np.abs(change).max() <= accuracy:
             break
-    a = np.select([step == lower, step == upper], [state.lower, state.upper], state.a + step)
+    ends, a = np.select([step == lower, step == upper], box, start + step), state.a.copy()
     if state.gram.linear:
-        _carry_rounding(state, both, a, step - (a - state.a), accuracy)
+        _carry_rounding(box, both, ends, step - (ends - start), accuracy)
+    a[index] = ends
     state.move(np.arange(len(a)), feasible_point(state, a, target))
     state.multipliers += unknowns[rank:]
 
@@ -149,10 +159,12 @@ def _gram_matrix(rows: Array) -> Array:
     return parts.sum(axis=0)
 
 
-def _carry_rounding(state: State, both: Array, a: Array, lost: Array, accuracy: float) -> None:
+def _carry_rounding(
+    box: tuple[Array, Array], both: Array, a: Array, lost: Array, accuracy: float
+) -> None:
     """Huge weights are too coarse to take a small step. Let the small ones take what is `lost`."""
-    missing, free = lost @ both, ((state.lower < a) & (a < state.upper)).nonzero()[0]
+    missing, free = lost @ both, ((box[0] < a) & (a < box[1])).nonzero()[0]
     if len(free) > both.shape[1] and np.abs(both @ missing).max() > accuracy / 4:
         fineness = 1 / np.abs(a[free])
         shares = np.linalg.lstsq(both[free].T * fineness, missing, rcond=None)[0]
-        a[free] = np.clip(a[free] + fineness * shares, state.lower[free], state.upper[free])
+        a[free] = np.clip(a[free] + fineness * shares, box[0][free], box[1][free])
