@@ -25,6 +25,7 @@ start = zeros(1500, 1); start(pos) = alpha;
 WARM = """H = {K} .* ({y} * {y}'); free = {a} > 0 & {a} < 10; z = {a};
 z(free) = H(free, free) \\ (1 - H(free, ~free) * z(~free)); r = H * z - 1"""
 PATTERNS = {
+    "the least call": ("r = VectorizeCofSVM(1, 2, 3)", "r = 2"),
     "svmval, one row, 300 x 3201": (
         "r = svmval(row, wide, w, 0, 'gaussian', 50)",
         "r = gauss(row, wide, 50) * w",

@@ -9,7 +9,7 @@ import time
 
 import numpy as np
 from peers import SECTIONS
-from tables import show
+from tables import published, show
 
 COLUMNS = ["task", "ours (ms)", "peers (ms)", "ratio to the faster", "our KKT"]
 
@@ -31,8 +31,8 @@ def measure(section, folder):
     """Print a row for each task. Yield the task, and each peer's time over ours."""
     print(f"\n== {section.__name__}\n" + " | ".join(COLUMNS))
     for number, (task, ours, peers) in enumerate(section(folder)):
-        if not number:
-            ours()  # loads what is lazy
+        for call in () if number else (ours, *peers.values()):
+            call()  # loads what is lazy, and starts any workers
         seconds, fit = timed(ours)
         theirs = {name: timed(call)[0] for name, call in peers.items()}
         violation = getattr(getattr(fit, "info", None), "kkt_violation", None)
@@ -69,7 +69,10 @@ def main():
     parser.add_argument("--publish", action="store_true", help="write the manual's table")
     arguments = parser.parse_args()
     chosen = [sections[name] for name in arguments.section or sections]
-    show("peers", summary(chosen, arguments.data), arguments.publish)
+    rows = summary(chosen, arguments.data)
+    if arguments.publish and arguments.section:  # the other sections keep their figures
+        rows = list({row[0]: row for row in [*published("peers"), *rows]}.values())
+    show("peers", rows, arguments.publish)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from compare import timed
 from peers import classify, fits
 from tasks import mixture
 
-SIZES = [1000, 3000, 10_000, 30_000, 100_000, 200_000]
+SIZES = [1000, 3000, 10_000, 30_000, 100_000]
 
 seconds = {}
 for size in SIZES:

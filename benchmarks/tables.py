@@ -6,6 +6,11 @@ from pathlib import Path
 FOLDER = Path(__file__).parents[1] / "docs" / "measured"
 
 
+def published(name):
+    with open(FOLDER / f"{name}.csv", newline="", encoding="utf-8") as file:
+        return list(csv.reader(file))
+
+
 def show(name, rows, publish):
     kept = []
     for row in rows:

@@ -171,7 +171,9 @@ def test_splits_use_the_scripts_own_permutations(octave):
     got = octave(
         """x = (1:30)'; y = [3 1 2 1 3 3 2 1 1 3]'; y = [y; y; y]; s = 2 * (y > 1) - 1;
         rand('state', 7); a = CreateDataAppTest(x, y, 10, [2 3 1]);
-        b = CreateDataAppTest(x, s, [4 2], [-1 1]); c = CreateDataAppTestReg(x, y, 5); after = rand;
+        b = CreateDataAppTest(x, s, [4 2], [-1 1]); c = CreateDataAppTestReg(x, y, 5);
+        LAR(x, y, {struct('type', 'nbSV', 'borne', 1)}); after = rand;
+        LAR(eye(30), y, {struct('type', 'RVtrap', 'borne', 0)});
         rand('state', 7); A = []; B = [];
         for k = [2 3 1]
           r = find(y == k); r = r(randperm(numel(r))); A = [A; r(1:round(numel(r) / 3))];

@@ -22,6 +22,7 @@ from ..conventions.errors import SVMWarning, speaking_matlab
 from .functions import FOLDERS, SHUFFLING, Function
 from .values import KEPT, Forgotten, from_mat, incoming, outgoing, to_keep
 
+SEED_LENGTH = 20  # a permutation of so many items holds 61 bits
 NO_NOTES = {"printed": "", "warnings": [], "error": [], "forgotten": 0, "shuffle": None}
 
 
@@ -35,6 +36,10 @@ class ScriptShuffles(np.random.Generator):
     def permutation(self, x: Any, axis: int = 0) -> Any:
         self.lengths.append(len(x))
         return x if self.orders is None else x[self.orders.pop(0).ravel().astype(np.intp) - 1]
+
+    def standard_normal(self, size: Any = None, *arguments: Any, **options: Any) -> Any:
+        seed = self.permutation(np.arange(SEED_LENGTH)) if np.prod(size) else 0
+        return np.random.default_rng(seed).standard_normal(size)
 
 
 class Session:
@@ -107,7 +112,7 @@ def _run(
     arguments, given = _arguments(function, values)
     options |= given | ({"nargout": max(count, 1)} if hasattr(function.call, "outputs") else {})
     result, rng = function.call(*arguments, **options), options.get("rng")
-    if isinstance(rng, ScriptShuffles) and rng.orders is None:
+    if isinstance(rng, ScriptShuffles) and rng.orders is None and rng.lengths:
         return [], {"shuffle": np.array(rng.lengths)}
     return list(map(outgoing, result if count > 1 else [result], function.output_hints)), {}
 

@@ -13,11 +13,8 @@ from .values import holds_indices
 
 # A script cannot hold a Python function or a whole fit; its own save and load keep a model.
 PYTHON_ONLY = {"product_kernel", "svmload", "svmsave"}
-SHUFFLING = {
-    "CreateDataAppTest",
-    "CreateDataAppTestReg",
-    "CreateCVtoy",
-}  # by the script's own randperm
+# These draw from the script's randperm, and only as needed, so as not to shift its later splits.
+SHUFFLING = {"CreateDataAppTest", "CreateDataAppTestReg", "CreateCVtoy", "LAR", "HingeLAR"}
 # With kernel 'numerical', the matrix stands for these points.
 POINTS = {
     "svmkernel": ("x", "xsup"),

@@ -14,12 +14,12 @@ function outputs = svmtoolbox_call(name, count, args, ignored, points)
     end
     [request, child.kept] = with_arguments(request, args, ignored, points, child);
     child.calls = child.calls + 1;
-    [reply, child.answered, last_words] = exchange(request, child);
+    [reply, child.answered, death] = exchange(request, child);
     if isempty(reply)
       child = [];
-      if restarted || ischar(last_words)
+      if restarted || death.in_call
         error('svmtoolbox:PythonDied', ['Python ended without replying; the next call will ' ...
-              'restart it. If it has moved, run python -m svmtoolbox.matlab again. %s'], last_words);
+              'restart it. If it has moved, run python -m svmtoolbox.matlab again. %s'], death.words);
       end
     elseif ~isfield(reply, 'notes')
       outputs = struct2cell(reply);
@@ -63,11 +63,11 @@ function child = start_child()
                  'kept', nothing_kept());
 end
 
-function [reply, stamp, last_words] = exchange(request, child)
-% reply is [] if the child is dead; last_words is then text if it had taken the request.
+function [reply, stamp, death] = exchange(request, child)
+% reply is [] if the child is dead. death then has its last words, and whether it had begun.
   SPIN = 0.002;  % seconds for which a reply is awaited without sleeping
   reply = [];
-  last_words = [];
+  death = [];
   stamp = sprintf('%d_%d', child.calls, tic);
   stem = [child.folder stamp];
   try
@@ -77,6 +77,7 @@ function [reply, stamp, last_words] = exchange(request, child)
     if is_there([child.folder 'pid'])
       rethrow(failure);
     end
+    death = struct('in_call', false, 'words', '');
     return
   end
   started = tic;
@@ -87,15 +88,15 @@ function [reply, stamp, last_words] = exchange(request, child)
   if file >= 0
     fclose(file);
   else
-    [alive, last_words] = wait_for(stem, child);
-    if ~alive
+    death = wait_for(stem, child);
+    if ~isempty(death)
       return
     end
   end
   reply = load([stem '.reply'], '-mat');
 end
 
-function [alive, last_words] = wait_for(stem, child)
+function death = wait_for(stem, child)
 % Sleep for a twentieth of the time so far. Ask after a child whose heartbeat has stopped.
   LONGEST_SLEEP = 0.02;
   PATIENCE = 0.5;  % seconds: several heartbeats
@@ -103,9 +104,8 @@ function [alive, last_words] = wait_for(stem, child)
   started = tic;
   checked = 0;
   beats = '';
-  alive = true;
-  last_words = [];
-  while alive && ~is_there([stem '.reply'])
+  death = [];
+  while isempty(death) && ~is_there([stem '.reply'])
     builtin('pause', min(toc(started) / 20 + 1e-4, LONGEST_SLEEP));
     if toc(started) > checked + PATIENCE
       before = beats;
@@ -113,9 +113,8 @@ function [alive, last_words] = wait_for(stem, child)
       if strcmp(beats, before) || isempty(beats)
         taken = ~is_there([stem '.' child.answered '.ready']);
         [~, printed] = launcher(['check ' child.name]);
-        alive = is_there([child.folder 'pid']);
-        if taken || ~isempty(printed)
-          last_words = printed;
+        if ~is_there([child.folder 'pid'])
+          death = struct('in_call', taken, 'words', printed);
         end
       end
       checked = toc(started);
