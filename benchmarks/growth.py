@@ -9,6 +9,7 @@ from tasks import mixture
 
 SIZES = [1000, 3000, 10_000, 30_000, 100_000]
 
+classify(mixture(3000, 10))()  # loads what is lazy
 seconds = {}
 for size in SIZES:
     task = mixture(SIZES[-1], 10, C=1, spread=5).first(size)
