@@ -201,19 +201,19 @@ FeatSelr2w2 = _two_classes(
     "FeatSelr2w2",
     Ranking,
     Backward(fixed="RW", refit="RW"),
-    "Rank columns by removing those without which the radius-margin bound R^2 |w|^2 is least.",
+    "Rank columns by removing those without which the radius-margin bound is least.",
 )
 FeatSelmargdif = _two_classes(
     "FeatSelmargdif",
     CountedRanking,
     Backward(slope="W", keep=None),
-    "Rank columns by removing those on which |w|^2 depends least, until opt.Nbkeep (0) are left.",
+    "Rank columns by removing those on which norm(w)^2 depends least, down to opt.Nbkeep (0).",
 )
 FeatSelr2w2diff = _two_classes(
     "FeatSelr2w2diff",
     CountedRanking,
     Backward(slope="RW", keep=1, first_round_first=True),
-    "Rank columns by removing those on which the radius-margin bound R^2 |w|^2 depends least.",
+    "Rank columns by removing those on which the radius-margin bound depends least.",
 )
 FeatSelmargdif1v1 = _several_classes(
     "FeatSelmargdif1v1",
@@ -225,7 +225,7 @@ FeatSelregmargin = _targets(
     "FeatSelregmargin",
     CountedRanking,
     Backward(fixed="W", refit="W"),
-    "Rank columns by removing those without which a regression's |w|^2 is least.",
+    "Rank columns by removing those without which a regression's norm(w)^2 is least.",
 )
 FeatSelregalpha = _targets(
     "FeatSelregalpha",
@@ -247,7 +247,7 @@ FeatSelregspanbound = _targets(
     "Rank columns by the span bound, smoothed by opt.SEeta (0.001). By default it trains again.",
 )
 
-_NORM, _SUM = "|w|^2", "the sum of the multipliers"
+_NORM, _SUM = "norm(w)^2", "the sum of the multipliers"
 _RADIUS, _SPAN = f"R^2 times {_SUM}", "the span bound"
 FeatSelregmarginGD = _descent("FeatSelregmarginGD", DescentRanking, "W", _NORM)
 FeatSelregalphaGD = _descent("FeatSelregalphaGD", DescentRanking, "A", _SUM)
