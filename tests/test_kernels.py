@@ -96,7 +96,11 @@ def test_a_product_that_cancels_keeps_its_digits(form):
 def test_every_kernel_pickles(name):
     x = np.random.default_rng(0).random((6, 2))
     kernel = make_kernel(
-        name, {"htrbf": [0.5, 1], "polymetric": {"metric": np.eye(2)}}.get(name, 2), 2
+        name,
+        {"htrbf": [0.5, 1], "polymetric": {"metric": np.eye(2)}, "tensorwavkernel": {}}.get(
+            name, 2
+        ),
+        2,
     )
     twin = pickle.loads(pickle.dumps(kernel))
     assert_array_equal(kernel_matrix(twin, x, x), svmkernel(x, *kernel.as_given()))

@@ -106,6 +106,7 @@ EITHER = {
     "kernelpcaproj": lambda d: svm.kernelpcaproj(d.x, d.new, d.pca.eigvect) / d.unit**0.5,
     "gda": lambda d: svm.gda(d.x, d.classes, d.new, 3, *d.k).Xt / d.unit**0.5,
     "kernelknn": lambda d: svm.kernelknn(d.x, d.y, [1, -1], *d.k, d.new, nargout=3)[2] / d.unit,
+    "svmpath": lambda d: d.f(svm.svmpath(d.x, d.y, d.ridge, *d.k).at(d.C)),
     "spanestimate": span,
     "svmselect": lambda d: svm.svmselect(d.x, d.y, [d.C / 9, d.C], [d.ridge], *d.k).error,
     "svmroccurve": roc_of_a_model,
