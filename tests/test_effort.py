@@ -71,6 +71,16 @@ def test_repeated_rows_do_not_slow_smo(blobs):
     assert_effort(svm.svmreg(x, y, 10, 0.1, "gaussian", 1.2), 7200, "smo", 14, 12)
 
 
+def test_more_free_variables_than_a_block_holds_with_long_steps(monkeypatch):
+    """Copies of a point with both labels take steps of C, whose float32 error must not spread."""
+    for name in "MOST_SINGLE", "MOST_DOUBLE":
+        monkeypatch.setattr(f"svmtoolbox.solvers.tuning.{name}", 2000)
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1200, 20))[rng.integers(1200, size=3600)]
+    y = np.sign(x[:, 0] + 0.3 * rng.normal(size=3600))
+    assert_effort(svm.svmclass(x, y, 1000, 1e-9, "gaussian", 0.8), 3600, "smo", 40, 20)
+
+
 def test_a_one_hot_basis_with_groups_of_one_class(blobs):
     x, y = blobs(2000, dimension=5)
     phi = np.eye(300)[np.arange(2000) % 300]

@@ -41,15 +41,16 @@ def descend(
             return
 
         index, rest, kind = _next_set(state, now)
-        before = state.a[index]
+        before, slack = state.a[index], tuning.SINGLE_SLACK * now.scale
         if kind == "shrunk":
             descend(state, index, tol, max(goal, now.gap / tuning.SHRUNK_GAIN), method)
         elif kind == "working":
             method(state, index, now, max(goal, now.gap / tuning.WORKING_GAIN))
+            slack = min(slack, now.gap / tuning.CLEAR_OF_ERROR**2)  # some of the rest are free
         else:
             settled = not len(rest) or now.gap < tuning.SETTLED * now.scale
             method(state, index, now, goal if settled else max(goal, now.gap / tuning.DECIDED_GAIN))
-        state.add_product(rest, index, state.a[index] - before, tuning.SINGLE_SLACK * now.scale)
+        state.add_product(rest, index, state.a[index] - before, slack)
 
 
 def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:
