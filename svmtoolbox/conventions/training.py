@@ -80,6 +80,11 @@ def check_present(name: str, label: str, members: Mask, cost: Array | None = Non
         raise ValueError(f"C is 0 on the whole of class {label}; give some of its points C > 0")
 
 
+def check_both_classes(name: str, positive: Mask, cost: Array | None = None) -> None:
+    check_present(name, "+1", positive, cost)
+    check_present(name, "-1", ~positive, cost)
+
+
 def as_costs(value: Any, *lengths: int) -> Array:
     """Convert C, a scalar or a vector of one of these `lengths`, to the last of them."""
     cost = as_vector("C", value, finite=False)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ..conventions.inputs import as_vector
 from ..conventions.results import Arguments, ReturnsAll, returns_all
-from ..conventions.training import as_classes, as_signs, check_present
+from ..conventions.training import as_classes, as_signs, check_both_classes, check_present
 from ..conventions.types import KernelLike, Numbers, OptionLike, PointsLike, Scalar, Seed
 from ..core.multiclass import against_one, pair_rows, rows_by_class
 from ..machines.training import as_epsilon
@@ -105,8 +105,7 @@ def _two_classes(
         nargout: int | None = None,
     ) -> Ranking:
         machine = Machine(as_signs("y", y), as_cost(C))
-        check_present("y", "+1", machine.y > 0)
-        check_present("y", "-1", machine.y < 0)
+        check_both_classes("y", machine.y > 0)
         space = as_space(x, len(machine.y), kernel, kerneloption)
         return kind(**method([(machine, space)], Options(opt), verbose))
 

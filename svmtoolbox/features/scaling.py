@@ -6,7 +6,7 @@ import numpy as np
 
 from ..conventions.inputs import as_flag, as_scalar, as_vector, default, is_column, look_up
 from ..conventions.results import Result, oriented, returns_all
-from ..conventions.training import as_signs, check_present
+from ..conventions.training import as_signs, check_both_classes
 from ..conventions.types import Array, Indices, Numbers, PointsLike, Row, Scalar, Text
 from ..runtime.progress import progress
 from ..runtime.threads import on_cores
@@ -78,8 +78,7 @@ def svmfit(
     """
     look_up("option", default(option, "wbfixed"), HEURISTICS)
     machine, began = Machine(as_signs("y", y), as_cost(C), squared=False), time.perf_counter()
-    check_present("y", "+1", machine.y > 0)
-    check_present("y", "-1", machine.y < 0)
+    check_both_classes("y", machine.y > 0)
     space = as_space(x, len(machine.y), "gaussian", 1).differentiable()
     first = as_vector("Sigma", Sigma, len(space.columns)).copy()
     if first.min() < 0 or not first.any():

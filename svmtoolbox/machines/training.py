@@ -10,7 +10,14 @@ from ..conventions.frames import column_names
 from ..conventions.inputs import as_scalar, as_vector, default, is_column
 from ..conventions.marks import Origin
 from ..conventions.results import oriented
-from ..conventions.training import as_basis, as_costs, as_signs, as_start, basis_at, check_present
+from ..conventions.training import (
+    as_basis,
+    as_costs,
+    as_signs,
+    as_start,
+    basis_at,
+    check_both_classes,
+)
 from ..conventions.types import (
     Array,
     BasisLike,
@@ -161,8 +168,7 @@ class TwoClasses(Training):
 
     def costs(self, C: Numbers) -> Array:
         cost = as_costs(default(C, np.inf), self.size)
-        check_present(self.y_name, "+1", self.y > 0, cost)
-        check_present(self.y_name, "-1", self.y < 0, cost)
+        check_both_classes(self.y_name, self.y > 0, cost)
         return cost
 
     def start(self, guess: StartLike, name: str = "alphainit") -> Array | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..conventions.inputs import as_count, as_dense, as_index, as_rows, as_vector, default, dense
 from ..conventions.results import Result, returns_all
-from ..conventions.training import check_present
+from ..conventions.training import check_both_classes
 from ..conventions.types import (
     Array,
     Indices,
@@ -62,8 +62,7 @@ def rankboostAUC(
     labels, rounds = as_vector("yapp", yapp), as_count("T", T, least=1)
     kept = np.abs(labels) == 1
     x, y = dense(as_rows("xapp", xapp, len(labels), "yapp"))[kept].T, labels[kept]
-    check_present("yapp", "+1", y > 0)
-    check_present("yapp", "-1", y < 0)
+    check_both_classes("yapp", y > 0)
     if not len(x):
         raise ValueError("xapp has no column; give at least one feature")
     # With the values falling, a stump selects the first so many of them.

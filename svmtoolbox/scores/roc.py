@@ -12,7 +12,7 @@ from ..conventions.inputs import (
 from ..conventions.marks import mark, origin_of
 from ..conventions.results import Result, oriented, returns_all
 from ..conventions.training import (
-    check_present,
+    check_both_classes,
     one_basis,
 )
 from ..conventions.types import (
@@ -56,8 +56,7 @@ def _curve(ypred: PointsLike, ytest: Numbers, bias: float) -> Curve:
     """`b` is what to add to the scores."""
     scores = as_vector("ypred", ypred)
     positive = as_vector("ytest", ytest, len(scores)) > 0
-    check_present("ytest", "+1", positive)
-    check_present("ytest", "-1", ~positive)
+    check_both_classes("ytest", positive)
     positives, negatives = np.sort(scores[positive]), np.sort(scores[~positive])
     falling = np.sort(scores)[::-1]
     tpr, fpr = (
