@@ -23,8 +23,7 @@ from tasks import checkerboard, friedman, mixture, public, sinc
 from threadpoolctl import threadpool_limits
 
 import svmtoolbox as svm
-from svmtoolbox import features, paths
-from svmtoolbox.estimators import SVMClassifier, SVMRegressor
+from svmtoolbox import estimators, features, paths
 
 try:
     from sklearnex import svm as onedal
@@ -281,13 +280,48 @@ def sparse_input(folder):
     yield f"linear, {t}", ours, fits("SVC", t, both=False, kernel="linear")
 
 
-def estimators(folder):
-    for t in some(folder, "spam", size=1000) + some(folder, "spam"):
-        ours = partial(SVMClassifier(t.C, kerneloption=t.sigma).fit, t.x, t.y)
-        yield f"SVMClassifier, {t}", ours, fits("SVC", t, C=t.C)
-    t = friedman(3000)
-    ours = partial(SVMRegressor(t.C, kerneloption=t.sigma).fit, t.x, t.y)
-    yield f"SVMRegressor, {t}", ours, fits("SVR", t, C=t.C)
+def drop_in(name, tasks_and_options, then=None):
+    """Our estimator of this name and scikit-learn's, with the same parameters."""
+    original = KernelPCA if name == "KernelPCA" else getattr(libsvm, name)
+    for t, options in tasks_and_options:
+        room = {} if name == "KernelPCA" else {"cache_size": 2000}
+        pair = getattr(estimators, name)(**options), original(**options, **room)
+        ours, theirs = (
+            partial(getattr(model.fit(t.x, t.y), then), t.x)
+            if then
+            else partial(model.fit, t.x, t.y)
+            for model in pair
+        )
+        yield f"{name}, {t}", ours, {"scikit-learn": theirs}
+
+
+def estimators_at(sizes, then=None):
+    for size in sizes:
+        two, several, real = (
+            mixture(size, 20),
+            mixture(size, 20, classes=5, spread=5),
+            friedman(size),
+        )
+        yield from drop_in("SVC", [(two, {}), (several, {})], then)
+        yield from drop_in("NuSVC", [(two, {}), (several, {})], then)
+        yield from drop_in("SVR", [(real, {})], then)
+        yield from drop_in("NuSVR", [(real, {})], then)
+        yield from drop_in("OneClassSVM", [(two, {"nu": 0.1})], then)
+        yield from drop_in(
+            "KernelPCA", [(two, {"n_components": 5, "kernel": "rbf"})], then and "transform"
+        )
+
+
+def small_estimators(folder):
+    return estimators_at([200])
+
+
+def large_estimators(folder):
+    return estimators_at([2000, 10_000])
+
+
+def predicting_estimators(folder):
+    return estimators_at([200, 4000], "predict")
 
 
 def rivals(folder):
@@ -343,7 +377,9 @@ SECTIONS = {
     selection: "svmselect, 5 x 5 x 5",
     warm_start: "a warm start after a 1% change",
     second_core: "a second core",
-    estimators: "the estimators",
+    small_estimators: "the six estimators, 200 points",
+    large_estimators: "the same, 2000 and 10,000 points",
+    predicting_estimators: "their predictions",
     components: "kernel PCA",
     rivals: "rncalc and knn",
     elimination: "linear feature elimination",

@@ -1,4 +1,4 @@
-"""Slide "Conclusion": the SVM against a perceptron, an RBF network and Parzen, on spam."""
+"""Slide "Conclusion": the SVM against a multilayer perceptron, an RBF network and Parzen."""
 
 import numpy as np
 from _show import panels, show, spam
@@ -18,12 +18,12 @@ network = rncalc(Xapp, yi, "gaussian", 8, 0.1)
 parzen = parzenclass(Xapp, yi, "gaussian", 1.5)
 results = {
     "SVM": (svmval(Xtest, *svm, "gaussian", 8), len(svm.w)),
-    "perceptron": (perceptron.predict(Xtest), 50),
+    "multilayer perceptron": (perceptron.predict(Xtest), 50),
     "RBF network": (rnval(Xapp, Xtest, "gaussian", 8, *network), len(network.c)),
     "Parzen": (svmval(Xtest, *parzen, "gaussian", 1.5), len(parzen.w)),
 }
 
-left, right = panels(2, height=3)
+left, right = panels(2, width=5.4, height=3)
 for name, (f, terms) in results.items():
     error = np.mean(np.sign(f) != ytest)
     print(f"{name} test error: {error:.4f}\n{name} terms: {terms}")

@@ -43,7 +43,7 @@ from .projections.pca import kernelpca, kernelpcaproj
 from .scores.confusion import ConfusionMatrix
 from .scores.roc import rankroccurve, svmroccurve
 from .scores.span import spanestimate
-from .selection import svmselect
+from .selection.select import svmselect
 from .storage import svmload, svmsave
 
 __version__ = "0.1.0"

@@ -34,6 +34,7 @@ from .kernels.measures import Differences
 from .kernels.memory import check_output
 from .kernels.table import make_kernel
 from .kernels.tiles import kernel_diagonal, kernel_matrix
+from .kernels.widths import resolved
 from .nearest import least_ranked, nearest_points
 
 
@@ -196,5 +197,6 @@ def kernelknn(
     array([1., 2.])
     """
     (points, new), count = _points(xapp, yapp, X), as_count("k", default(k, 3), least=1)
-    metric = InFeatureSpace(points, make_kernel(kernel, kerneloption, points.shape[1]))
+    option = resolved(kernel, kerneloption, points)
+    metric = InFeatureSpace(points, make_kernel(kernel, option, points.shape[1]))
     return _vote(metric, new, yapp, valY, count, nargout == 3)

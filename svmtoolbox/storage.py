@@ -63,6 +63,7 @@ def svmsave(path: PathLike, fit: Model[Any]) -> None:
         "columns": np.array(fit.origin.columns, object),
         "basis_columns": np.array(fit.origin.basis_columns, object),
         "points": float(fit.origin.points),
+        "level": fit.origin.level,
     }
     variables = {name: _for_matlab(value, hints.get(name)) for name, value in fields.items()}
     # Compression brings a checksum, which tells a damaged file.
@@ -184,6 +185,7 @@ def _model(header: dict[str, Any], stored: dict[str, Any]) -> Model[Any]:
         tuple(map(_text, header["columns"].ravel())),
         tuple(map(_text, header["basis_columns"].ravel())),
         int(header["points"].item()),
+        header["level"].item(),
     )
     fit = rebuild(kind, fields, int(header["outputs"].item()))
     if not isinstance(fit, Model):
@@ -192,7 +194,13 @@ def _model(header: dict[str, Any], stored: dict[str, Any]) -> Model[Any]:
 
 
 def _dataclass(kind: Any, record: dict[str, Any]) -> Any:
-    return kind(**{name: declared(kind)[name](item.item()) for name, item in record.items()})
+    types = declared(kind)
+    return kind(
+        **{
+            name: _text(item) if types[name] is str else types[name](item.item())
+            for name, item in record.items()
+        }
+    )
 
 
 def _from_matlab(value: Any, form: str, hint: Any = None) -> Any:

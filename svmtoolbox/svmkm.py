@@ -49,14 +49,18 @@ def svmclass(
     span: BasisLike = None,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
+    max_iter: Scalar = None,
     nargout: int | None = None,
 ) -> ReleaseClassFit:
     """Train a support vector classifier, and return the release's seven outputs.
 
     Parameters
     ----------
-    Xapp, yi, C, lambda_, kernel, kerneloption, verbose, phi, alphainit, span, solver, tol, nargout
+    Xapp, yi, C, lambda_, kernel, kerneloption, verbose, phi, alphainit, span, solver, tol
         As in `svmtoolbox.svmclass`, which states the problem.
+    max_seconds, max_iter, nargout
+        Likewise.
 
     Returns
     -------
@@ -80,4 +84,7 @@ def svmclass(
     array([1, 2])
     """
     arguments = Xapp, yi, C, lambda_, kernel, kerneloption, verbose, phi, alphainit
-    return ReleaseClassFit(**vars(slides.svmclass(*arguments, span=span, solver=solver, tol=tol)))
+    fit = slides.svmclass.__wrapped__(
+        *arguments, span=span, solver=solver, tol=tol, max_seconds=max_seconds, max_iter=max_iter
+    )
+    return ReleaseClassFit(**vars(fit))

@@ -122,7 +122,9 @@ def solve_and_judge(case):
     """Train the case's machine, and assert that its answer is optimal."""
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        expected = "the classes overlap" + ("" if case.convex else "|.* is indefinite")
+        expected = "the classes overlap|.* identity to rounding" + (
+            "" if case.convex else "|.* is indefinite"
+        )
         warnings.filterwarnings("ignore", expected, svm.SVMWarning)
         return globals()[f"_{case.machine}"](case, case.matrix())
 

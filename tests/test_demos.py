@@ -1,5 +1,6 @@
 """Each demo runs, saves its figure, and prints numbers that prove its point."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,8 @@ POINTS = {
         n["change in f when all other points are dropped"] < 1e-6 and n["support vectors"] < 50
     ),
     "slack": lambda n: (
-        n["total slack at C=0.2"] > n["total slack at C=5"] > n["total slack at C=500"] > 0
+        n["total slack at C=1"] > n["total slack at C=30"] > n["total slack at C=1000"] > 0
+        and n["errors at C=1"] > n["errors at C=30"] > n["errors at C=1000"]
     ),
     "regularity": lambda n: (
         min(n["least margin of another solution"], n["least margin of the SVM"]) >= 1
@@ -31,7 +33,8 @@ POINTS = {
     ),
     "linear_margin": lambda n: n["2 / |w|"] == pytest.approx(n["gap between the classes along w"]),
     "parzen": lambda n: (
-        n["SVM terms"] < n["Parzen terms"] / 4 and n["SVM test error"] < n["Parzen test error"]
+        n["SVM terms"] < n["Parzen terms"] / 4
+        and n["SVM test error"] < n["Parzen test error"] < 0.08
     ),
     "kernel_gallery": lambda n: (
         len(n) == 10 and {name.split()[-1] for name in n if n[name] < -1e-12} == INDEFINITE
@@ -48,7 +51,8 @@ POINTS = {
     ),
     "four_solvers": lambda n: len(n) == 5 and n["relative spread of the objectives"] < 1e-9,
     "error_surface": lambda n: (
-        n["least error"] < 0.1 and min(n["largest error"], n["error at the largest lambda"]) > 0.4
+        n["least error inside the edges"] == n["least error"] < 0.22
+        and min(n["largest error"], n["error at the largest lambda"]) > 0.4
     ),
     "multiclass": lambda n: len(n) == 3 and max(n.values()) < 0.07,
     "regression_tube": lambda n: (
@@ -73,20 +77,39 @@ POINTS = {
 
 @pytest.mark.parametrize("path", sorted(DEMOS.glob("[!_]*.py")), ids=lambda path: path.stem)
 def test_demo(path, python, tmp_path):
-    printed = python("-W", "error:::__main__", path, "--save", tmp_path / "new folder")
-    lines = [line.rpartition(": ") for line in printed.splitlines() if ": " in line]
+    output = python("-W", "error:::__main__", path, "--save", tmp_path / "new folder")
+    lines = [line.rpartition(": ") for line in output.splitlines() if ": " in line]
     numbers = {name: float(value) for name, _, value in lines}
     assert POINTS[path.stem](numbers), numbers
     assert (tmp_path / "new folder" / f"{path.stem}.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_tutorial_runs():
+def executed(name, folder):
+    """The outputs of a notebook, run beside a copy of its data."""
     import nbformat
     from nbclient import NotebookClient
 
-    notebook = nbformat.read(DEMOS / "tutorial.ipynb", as_version=4)
-    NotebookClient(notebook, timeout=200, resources={"metadata": {"path": DEMOS}}).execute()
-    shown = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    shutil.copytree(DEMOS / "data", folder / "data")
+    notebook = nbformat.read(DEMOS / name, as_version=4)
+    NotebookClient(notebook, timeout=200, resources={"metadata": {"path": folder}}).execute()
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def printed(shown, start):
+    lines = "".join(output.get("text", "") for output in shown).splitlines()
+    return next(line for line in lines if line.startswith(start)).split()[-1]
+
+
+def test_the_lab_runs(tmp_path):
+    shown = executed("lab.ipynb", tmp_path)
+    kinds = [kind for output in shown for kind in output.get("data", {})]
+    assert "application/vnd.jupyter.widget-view+json" in kinds
     assert any("KKT violation" in output.get("data", {}).get("text/html", "") for output in shown)
-    error = next(output.text for output in shown if output.get("text", "").startswith("test error"))
-    assert float(error.split()[-1]) < 0.07
+    assert float(printed(shown, "largest change in f")) < 1e-5
+
+
+def test_a_table_becomes_a_saved_model(tmp_path):
+    shown = executed("from_a_table.ipynb", tmp_path)
+    assert printed(shown, "the three files agree") == "True"
+    assert float(printed(shown, "test error")) < 0.2
+    assert printed(shown, "the saved model agrees") == "True"

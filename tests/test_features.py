@@ -57,6 +57,7 @@ def test_the_radius_margin_slope(kernel, option):
 
 @pytest.mark.parametrize("kernel", ["gaussian", "linear", "laplace", "fourier"])
 @pytest.mark.parametrize("unit", [1, 1e7], ids=["even", "one dominant column"])
+@pytest.mark.filterwarnings("ignore:the kernel is so narrow")
 def test_refits_are_brute_force(kernel, unit):
     x, left = X * [1, unit if kernel == "gaussian" else 1, 1, 1], [0, 1, 2, 3]
     found = features.FeatSelr2w2(x, Y, 10, kernel, 2, 0, [], {"AlphaApprox": 0})

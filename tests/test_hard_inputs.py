@@ -98,6 +98,7 @@ def test_a_hard_margin_on_overlapping_classes_warns(blobs, size):
 
 
 @pytest.mark.parametrize("sigma", [1e-9, 1e6])
+@pytest.mark.filterwarnings("ignore:the kernel is so narrow")
 def test_extreme_widths(blobs, sigma, solver):
     assert len(judged(*blobs(80), 10, 1e-8, "gaussian", sigma, solver=solver).pos) == 80
 

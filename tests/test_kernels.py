@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+import svmtoolbox as svm
 from svmtoolbox import product_kernel, svmclass, svmkernel, svmval
 from svmtoolbox.kernels import cache, loops
 from svmtoolbox.kernels.computed import Computed
@@ -20,6 +21,7 @@ from svmtoolbox.kernels.fused_gram import Fused
 from svmtoolbox.kernels.gram import Augmented, Coded, Stored
 from svmtoolbox.kernels.table import KERNELS, make_kernel
 from svmtoolbox.kernels.tiles import kernel_matrix
+from svmtoolbox.kernels.widths import SCALED
 
 B = 1.7
 FORMULAS = {
@@ -97,9 +99,12 @@ def test_every_kernel_pickles(name):
     x = np.random.default_rng(0).random((6, 2))
     kernel = make_kernel(
         name,
-        {"htrbf": [0.5, 1], "polymetric": {"metric": np.eye(2)}, "tensorwavkernel": {}}.get(
-            name, 2
-        ),
+        {
+            "htrbf": [0.5, 1],
+            "polynomial": [2, 0.5, -1],
+            "polymetric": {"metric": np.eye(2)},
+            "tensorwavkernel": {},
+        }.get(name, 2),
         2,
     )
     twin = pickle.loads(pickle.dumps(kernel))
@@ -177,3 +182,47 @@ def test_the_fused_loops_take_sparse_points(widths, filled):
         assert_allclose(f, K @ w, atol=1e-11)
     fit = svmclass(sparse.csr_array(z), y, 10, 0, "gaussian", widths)
     judge.assert_classifier(K[:500], y, 10, 0, fit.pos, fit.w, fit.w0)
+
+
+@pytest.mark.parametrize("name", sorted(set(SCALED) - {"multiquadric"}))
+@pytest.mark.filterwarnings("ignore:.*indefinite")
+def test_scale_follows_the_units_and_suits_many_features(name):
+    x = np.random.default_rng(0).normal(size=(400, 30))
+    y = np.where(np.arange(400) % 2, 1, -1)
+    x += 0.5 * y[:, None]
+    fit, other = (svm.svmclass(unit * x[:100], y[:100], 1, 0, name, "scale") for unit in (1, 1024))
+    f = svm.svmval(x[100:], *fit[:3], name, "scale")
+    assert np.mean(np.sign(f) == y[100:]) > 0.9
+    assert_allclose(other.decision_function(1024 * x[100:]), f, atol=1e-6)
+    assert_allclose(svm.svmval(x[100:], *fit[:3], name, fit.kerneloption), f)
+    with pytest.raises(ValueError, match="fit.kerneloption"):
+        svm.svmval(x, np.array(fit.xsup), np.array(fit.w), fit.w0, name, "scale")
+
+
+def test_scale_is_scikit_learns_on_sparse_points_too():
+    x = np.maximum(np.random.default_rng(0).normal(size=(30, 4)), 0)
+    for points in x, sparse.csr_array(x):
+        width = svm.svmreg(points, x[:, 0], 1, 0.1, "gaussian", "scale").kerneloption
+        assert 0.5 / width**2 == pytest.approx(1 / (4 * x.var()))
+
+
+@pytest.mark.parametrize("size", [20, 600])
+@pytest.mark.parametrize("train", [svm.svmclass, svm.svmreg, svm.LPsvmclass])
+def test_a_kernel_that_is_the_identity_is_reported(train, size):
+    x = 100 * np.random.default_rng(0).normal(size=(size, 9))
+    x[1] = x[0]
+    with pytest.warns(svm.SVMWarning, match="identity to rounding.*scale"):
+        train(x, np.sign(x[:, 0]), 1)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "option", "words"),
+    [
+        ("rbf", 1, "gaussian.*2 gamma"),
+        ("precomputed", 1, "numerical"),
+        ("poly", "scale", "has none"),
+    ],
+)
+def test_other_libraries_words_are_answered(kernel, option, words):
+    with pytest.raises(ValueError, match=words):
+        svm.svmclass(np.eye(2), [1, -1], 1, 0, kernel, option)

@@ -219,10 +219,12 @@ def test_a_fit_does_not_follow_its_arguments():
 
 
 def test_plots_take_a_fit(blobs):
+    import matplotlib.pyplot as plt
+
     from svmtoolbox import plotting
 
     def drawn(plot, *arguments):
-        ax = plot(*arguments, ax=plotting.plt.figure().gca())
+        ax = plot(*arguments, ax=plt.figure().gca())
         return [path.vertices for shape in ax.collections for path in shape.get_paths()]
 
     x, y = blobs(60)
@@ -234,5 +236,5 @@ def test_plots_take_a_fit(blobs):
         np.testing.assert_equal(drawn(plot, *data, fit), drawn(plot, *data, *spelt))
     x, y = blobs(60, 3)
     fit = svm.svmmulticlassoneagainstone(x, y, 3, 1)
-    ax = plotting.plot_multiclass(x, y, fit, ax=plotting.plt.figure().gca())
+    ax = plotting.plot_multiclass(x, y, fit, ax=plt.figure().gca())
     assert set(ax.collections[0].get_array().flat) == {0, 1, 2}

@@ -7,7 +7,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
-from sklearn.model_selection import KFold
 
 import svmtoolbox as svm
 
@@ -208,7 +207,7 @@ REFUSED = [
     (lambda: svm.kernelpca(X, "multiquadric"), "grows with the distance"),
     (lambda: svm.kernelknn(X, Y, [1, -1], "multiquadric", 1, X), "grows with the distance"),
     (lambda: svm.svmclass(svm.normalizemeanstd(X), Y), "Xapp is a whole result.*nargout=1"),
-    (lambda: svm.svmselect(X, Y, [1], [0], "linear", 1, KFold(3)), r"a splitter \(KFold\)"),
+    (lambda: svm.svmselect(X, Y, [1], [0], "linear", 1, groups=Y), "groups is for a splitter"),
     (lambda: svm.svmselect(X, Y, np.ones(40), [0], "linear", 1), "one entry for each of the 40"),
     (lambda: svm.svmclass(X, Y, [1, 10, 100]), "use svmselect"),
     (lambda: svm.regsolve(np.eye(40), np.cos, Y, 1), "T must .* is a function; call it"),

@@ -4,9 +4,18 @@ import os
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn import metrics
+from sklearn.model_selection import (
+    GroupKFold,
+    PredefinedSplit,
+    RepeatedKFold,
+    StratifiedKFold,
+    TimeSeriesSplit,
+    cross_val_predict,
+)
 from sklearn.svm import SVC, SVR
 
 import svmtoolbox as svm
@@ -30,6 +39,97 @@ def test_errors_equal_those_of_libsvm(blobs, kind):
     assert_allclose(best.error, expected, rtol=1e-3)
     assert best.error[WIDTHS.index(best.kerneloption), COSTS.index(best.C), 0] == best.error.min()
     assert best.fit.info.kkt_violation <= 1e-6
+
+
+PEERS = {
+    "error": metrics.accuracy_score,
+    "balanced_accuracy": metrics.balanced_accuracy_score,
+    "f1": metrics.f1_score,
+    "auc": metrics.roc_auc_score,
+}
+
+
+@pytest.mark.parametrize("scoring", PEERS)
+def test_scores_and_weights_equal_scikit_learns(blobs, scoring):
+    x, y = blobs(200)
+    y, weights, cv = np.where(x[:, 1] > 0, y, -1), np.linspace(0.5, 2, 200), StratifiedKFold(3)
+    options = {"class_weight": {1: 4}, "sample_weight": weights}
+    best = svm.svmselect(x, y, COSTS, 0, "gaussian", WIDTHS, cv, scoring=scoring, **options)
+    for row in pd.DataFrame(best.table).itertuples():
+        peer = SVC(C=row.C, gamma=0.5 / row.kerneloption**2, class_weight={1: 4}, tol=1e-8)
+        f = cross_val_predict(
+            peer, x, y, cv=cv, method="decision_function", params={"sample_weight": weights}
+        )
+        score = PEERS[scoring](y, f if scoring == "auc" else np.sign(f), sample_weight=weights)
+        assert row.error == pytest.approx(1 - score, abs=3e-4)
+        if (row.C, row.kerneloption) == (best.C, best.kerneloption):
+            assert_allclose(best.scores, f, atol=2e-3)
+            assert_allclose(
+                best.decision_function(x), peer.fit(x, y, weights).decision_function(x), atol=2e-3
+            )
+    own = svm.svmselect(x, y, COSTS, 0, "gaussian", WIDTHS, cv, scoring=PEERS[scoring], **options)
+    assert_allclose(own.error, best.error, atol=1e-12)
+
+
+def test_scores_of_several_classes(blobs):
+    x, y = blobs(150, 4)
+    best = svm.svmselect(x, y, [1], 0, "gaussian", [1], scoring="f1")
+    assert 1 - best.error.item() == pytest.approx(
+        metrics.f1_score(y, best.scores.argmax(axis=1) + 1, average="macro")
+    )
+    best = svm.svmselect(x, y, [1], 0, "gaussian", [1], scoring="auc")
+    assert best.table["auc"].item() == pytest.approx(
+        metrics.roc_auc_score(y[:, None] == [1, 2, 3, 4], best.scores)
+    )
+
+
+def test_a_loss_is_minimised_over_a_list_of_epsilon():
+    x = np.linspace(0, 6, 80)
+    best = svm.svmselect(
+        x,
+        np.sin(x),
+        [10],
+        0,
+        "gaussian",
+        [1],
+        epsilon=[0.5, 0.01, 0.2],
+        scoring=metrics.mean_absolute_error,
+    )
+    assert best.epsilon == best.fit.epsilon == 0.01 and best.error.shape == (1, 1, 1, 3)
+    assert best.error.min() == pytest.approx(np.abs(best.scores - np.sin(x)).mean())
+
+
+@pytest.mark.parametrize(
+    "cv",
+    [TimeSeriesSplit(3), RepeatedKFold(n_splits=3, n_repeats=2, random_state=0), GroupKFold(3)],
+)
+def test_any_splitter(blobs, cv):
+    (x, y), groups = blobs(90), np.arange(90) % 7 if isinstance(cv, GroupKFold) else None
+    splits = list(cv.split(x, y, groups))
+    wrong = [SVC(gamma=0.5, tol=1e-8).fit(x[a], y[a]).predict(x[b]) != y[b] for a, b in splits]
+    best = svm.svmselect(x, y, [1], 0, "gaussian", [1], cv, groups=groups)
+    assert best.error.item() == np.concatenate(wrong).mean()
+    assert np.isfinite(best.scores).sum() == len(np.unique(np.concatenate([b for _, b in splits])))
+    assert svm.svmselect(x, y, [1], 0, "gaussian", [1], splits).error == best.error
+
+
+def test_the_grid_suits_the_data_and_grows_past_an_edge():
+    x = np.random.default_rng(0).uniform(0, 1, 400)
+    y = np.sin(60 * x)
+    best, other = svm.svmselect(x, y), svm.svmselect(1e4 * x, 1e-3 * y)
+    assert best.error.min() < 0.01 and len(best.candidates["kerneloption"]) > 5
+    assert best.candidates["kerneloption"][0] < best.kerneloption
+    assert best.candidates["C"][0] < best.C < best.candidates["C"][-1]
+    assert (other.kerneloption, other.C) == pytest.approx((1e4 * best.kerneloption, 1e-3 * best.C))
+
+
+def test_a_rare_class_is_found_when_classes_are_balanced():
+    rng = np.random.default_rng(0)
+    y = np.where(np.arange(4600) % 20 == 0, 1, -1)
+    x = rng.normal(size=(4600, 4)) + 0.4 * y[:, None]
+    plain, fair = (svm.svmselect(x[:600], y[:600], class_weight=w) for w in (None, "balanced"))
+    positives = x[600:][y[600:] > 0]
+    assert np.mean(plain.predict(positives) > 0) < 0.3 < 0.6 < np.mean(fair.predict(positives) > 0)
 
 
 def test_a_basis_and_several_ridges(blobs):

@@ -6,13 +6,25 @@ import sys
 import traceback
 import warnings
 from collections.abc import Iterator
-from typing import SupportsInt
+from typing import Any, SupportsInt
 
 PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class ConvergenceError(RuntimeError):
-    """No solver reached a certified optimum. The message names the cause and the remedy."""
+    """No solver reached a certified optimum. The message names the cause and the remedy.
+
+    Attributes
+    ----------
+    fit
+        The best model found, which can predict. Its ``info.certified`` is False, and its
+        ``info.kkt_violation`` says how far it is from the optimum. It is None only where the
+        function trains no model.
+    """
+
+    def __init__(self, message: str = "", fit: Any = None) -> None:
+        super().__init__(message)
+        self.fit = fit
 
 
 class SVMWarning(UserWarning):

@@ -19,6 +19,7 @@ class Origin:
     columns: tuple[str, ...] = ()  # of the training points, if they had names
     basis_columns: tuple[str, ...] = ()
     points: int = 0  # how many it was trained on
+    level: float = 1.0  # the value of f on a classifier's margin
 
     def as_fields(self) -> dict[str, Any]:
         """The fields by which a model remembers what it is."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, Typ
 
 import numpy as np
 
-from .errors import release_frames
+from .errors import ConvergenceError, release_frames
 from .inputs import as_count
 from .types import Array, Solver
 
@@ -141,6 +141,9 @@ class ReturnsAll(Protocol[Arguments, Whole]):
     @overload
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Whole: ...
 
+    def __wrapped__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Whole:
+        """The result even if it is not certified, for another name that will raise it."""
+
 
 class ReturnsFirst(Protocol[Arguments, Whole]):
     """A function that returns its first output, unless ``nargout`` asks for more."""
@@ -156,7 +159,10 @@ class ReturnsFirst(Protocol[Arguments, Whole]):
 
 
 def returns_all(function: Callable[Arguments, Whole]) -> ReturnsAll[Arguments, Whole]:
-    """Give ``nargout`` its meaning, for a function that returns a `Result`."""
+    """Give ``nargout`` its meaning, for a function that returns a `Result`.
+
+    A result whose ``info`` tells of a failure is raised in a `ConvergenceError`, not returned.
+    """
     return _with_nargout(function, None)
 
 
@@ -184,6 +190,8 @@ def _with_nargout(function: Callable[..., Result[Any]], usual: int | None) -> An
         except BaseException as error:
             release_frames(error)
             raise
+        if failure := getattr(vars(result).get("info"), "failure", ""):
+            raise ConvergenceError(failure, result)
         return result if count is None else result[0] if count == 1 else result._first(count)
 
     vars(call).update(result=kind, outputs=names)

@@ -1,5 +1,6 @@
 """Conversion of the arguments that trainers share: labels, costs and bases."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,25 @@ from .inputs import (
     as_dense,
     as_rows,
     as_scalar,
+    as_text,
     as_vector,
     check_finite,
     default,
     is_omitted,
+    is_text,
 )
-from .types import Array, BasisFunction, BasisLike, Index, Mask, Numbers, Points, PointsLike, Scalar
+from .types import (
+    Array,
+    BasisFunction,
+    BasisLike,
+    ClassWeight,
+    Index,
+    Mask,
+    Numbers,
+    Points,
+    PointsLike,
+    Scalar,
+)
 
 
 def _listed(values: Array) -> str:
@@ -98,6 +112,37 @@ def as_costs(value: Any, *lengths: int) -> Array:
         where = f" in {row_name(row)}" if len(cost) > 1 else ""
         raise ValueError(f"C is {cost[row]:g}{where}; it must be 0 or more, or inf")
     return np.full(lengths[-1], cost[0]) if len(cost) == 1 else np.resize(cost, lengths[-1])
+
+
+def as_weights(value: Numbers, size: int) -> Array:
+    """Convert sample_weight. Left out, every point weighs 1."""
+    if value is None:
+        return np.ones(size)
+    weights = as_vector(
+        "sample_weight", np.full(size, value) if np.isscalar(value) else value, size
+    )
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("sample_weight must not be negative, and not all weights may be zero")
+    return weights
+
+
+def class_weights(value: ClassWeight, labels: list[Any], totals: Array) -> Array:
+    """Convert class_weight to a factor for each of the `labels`, whose classes weigh `totals`."""
+    if value is None:
+        return np.ones(len(labels))
+    if is_text(value) and as_text("class_weight", value) == "balanced":
+        return totals[totals > 0].mean() / np.where(totals > 0, totals, 1)
+    if not isinstance(value, Mapping):
+        raise ValueError(f"class_weight is {value!r}; give 'balanced', or a dict of label: weight")
+    unknown = [label for label in value if label not in labels]
+    if unknown and any(label not in value for label in labels):
+        raise ValueError(f"class_weight names the class {unknown[0]!r}; the classes are {labels}")
+    return np.array([as_scalar("class_weight", value.get(label, 1), least=0) for label in labels])
+
+
+def weighted(cost: float, weights: Array) -> Array:
+    """C for each point. A weight of 0 cancels even C=inf."""
+    return np.where(weights > 0, cost, 0) * weights
 
 
 def as_ridge(value: Scalar, fallback: float, name: str = "lambda_") -> float:

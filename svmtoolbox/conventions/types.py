@@ -51,6 +51,7 @@ KernelLike: TypeAlias = Text | KernelFunction | None
 OptionLike: TypeAlias = ArrayLike | Mapping[str, Any] | HasMatrix | HasMetric | None
 BasisFunction: TypeAlias = Callable[[Points], PointsLike]
 BasisLike: TypeAlias = PointsLike | BasisFunction
+ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"] | None
 Solver: TypeAlias = Literal["auto", "cvxopt", "activeset", "smo", "simplex"]
 Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, to leave numpy.random unloaded
 PathLike: TypeAlias = str | os.PathLike[str]

@@ -9,6 +9,7 @@ from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array
 from ..kernels.components import BlockDiagonal
 from ..kernels.gram import Gram, scatter
+from ..kernels.measures import EPS
 from ..solvers.choice import Settings, solve
 from ..solvers.equalities import Equalities
 from ..solvers.problem import Infeasible, NoMinimum, Problem, Solution
@@ -70,7 +71,7 @@ def _solved(problem: Problem, ridge: float, settings: Settings, start: Array | N
                 settings.on_overlap()
 
     solution = solve(replace(problem, watch=watch), settings, start)
-    solution.report.overlap = gives_way(solution.a)
+    solution.report.overlap = not solution.report.failure and gives_way(solution.a)
     return solution
 
 
@@ -103,6 +104,7 @@ def classify_side_by_side(
     fit, a = Fit.of(problem, solution), solution.a
     squared_norms = scatter(gram.owner, a * (solution.gradient - ridge * a + y), count)
     sizes = np.bincount(gram.owner[fit.support], minlength=count)
+    fit.report.steps *= count  # they are not told apart
     return replace(fit, sizes=sizes, bias=fit.bias.T, margin=squared_norms**-0.5)
 
 
@@ -125,21 +127,25 @@ def classify_squared(
 
 
 def classify_nu(
+    nu: float,
     gram: Gram,
     y: Array,
-    nu: float,
+    weights: Array,
     ridge: float,
     basis: Array | None,
     settings: Settings,
     start: Array | None = None,
 ) -> Fit:
-    """The nu machine, whose margin's level rho is the multiplier of sum(alpha) = nu."""
-    size, phi = len(y), basis_or_ones(basis, len(y))
+    """The nu machine, whose margin's level rho is the multiplier of sum(alpha) = nu.
+
+    Each alpha is at most its point's share of the `weights`.
+    """
+    size, phi, shares = len(y), basis_or_ones(basis, len(y)), weights / weights.sum()
     problem = Problem(
         gram,
         np.full(size, ridge),
         np.zeros(size),
-        *signed_box(y, np.full(size, 1 / size)),
+        *signed_box(y, shares),
         np.column_stack([phi, -y]),
         np.append(np.zeros(phi.shape[1]), -nu),
         scale=lambda multipliers: abs(multipliers[-1]),
@@ -150,23 +156,24 @@ def classify_nu(
         solution = solve(problem, settings, start)
     except Infeasible:
         raise ValueError(
-            f"nu is {nu:g}, which these classes cannot reach; the largest nu is "
-            f"{_largest_nu(y, phi):.6g}"
+            f"nu is {nu:g}, which is infeasible for these classes; the largest nu is "
+            f"{_largest_nu(y, phi, shares):.6g}"
         ) from None
     fit, bias, rho = Fit.of(problem, solution), solution.multipliers[:-1], solution.multipliers[-1]
-    outputs = solution.gradient - ridge * solution.a + phi @ bias
-    wrong = np.mean(y * outputs <= solution.report.violation * abs(rho))
-    if wrong > nu:
-        raise ConvergenceError(
+    outputs, report = solution.gradient - ridge * solution.a + phi @ bias, solution.report
+    wrong = shares @ (y * outputs <= report.violation * abs(rho))
+    if not report.failure and wrong > nu * (1 + size * EPS):
+        report.failure = (
             f"at nu={nu:g} the classes leave no margin but what the ridge lambda_ holds, and "
             f"{wrong:.0%} of the points would be misclassified; raise nu, or use svmclass"
         )
     return replace(fit, bias=bias[None], level=float(rho), margin=rho * fit.margin)
 
 
-def _largest_nu(y: Array, phi: Array) -> float:
+def _largest_nu(y: Array, phi: Array, shares: Array) -> float:
     from scipy.optimize import linprog
 
     rows = Equalities.of(phi, np.zeros(phi.shape[1])).basis.T * y  # whatever phi's units
-    result = linprog(-np.ones(len(y)), A_eq=rows, b_eq=np.zeros(len(rows)), bounds=(0, 1))
+    box = np.column_stack([0 * shares, shares * len(y)])
+    result = linprog(-np.ones(len(y)), A_eq=rows, b_eq=np.zeros(len(rows)), bounds=box)
     return abs(result.fun) / len(y)

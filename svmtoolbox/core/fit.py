@@ -104,7 +104,7 @@ class Fit:
         """The machine of a class that has none of the `size` points: its output is -inf."""
         no_terms = np.empty(0, np.intp), np.empty(0), np.empty(0, bool), np.zeros(1, np.intp)
         bias, margin = np.full((1, functions), -np.inf), np.array([np.inf])
-        report = Report([], [], 0.0, 0, 0)
+        report = Report([], [], 0.0, 0, 0, steps=[0])
         return cls(*no_terms, bias, np.zeros(size), margin, 0.0, 0.0, 0.0, report, np.empty(0))
 
     def blocks(self) -> Iterator[slice]:
@@ -115,6 +115,13 @@ class Fit:
     def dense_weights(self, size: int) -> Array:
         """A single machine's weight on each of the `size` points."""
         return scatter(self.support, self.weights, size)
+
+    def times(self, factor: float) -> "Fit":
+        """The machine whose f is `factor` times this one's."""
+        scaled = {
+            name: getattr(self, name) * factor for name in ("weights", "bias", "slack", "level")
+        }
+        return replace(self, **scaled)
 
     def among(self, rows: Index) -> "Fit":
         """The same model, if it was trained on these `rows` of a larger set."""

@@ -1,20 +1,27 @@
 """Machines that pay sum(abs(v)) for their weights: linear programs, solved by SciPy's HiGHS."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import numpy as np
 
-from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array, Index
 from ..kernels.gram import scatter
 from ..kernels.measures import EPS
-from ..solvers.certificate import MOST_ROUNDING
-from ..solvers.problem import Infeasible, Report
+from ..solvers.certificate import MOST_ROUNDING, Verdict
+from ..solvers.limits import Limit
+from ..solvers.problem import Infeasible, Phase, Report
 from .fit import Fit
 
 TOL = 1e-6
 BATCH = 100  # weights in the first round; each later one at most doubles them
+UNBOUNDED = 3  # the status of linprog for a dual whose primal is infeasible
+BADLY_SCALED = (
+    "the linear program is too badly scaled for an optimum to be certified; "
+    "scale the data (see normalizemeanstd), or lower C"
+)
+Answer = tuple[Array, float, Array]  # v, b, and the dual variables
 
 
 @dataclass
@@ -27,37 +34,46 @@ class Program:
     least: Array
     cost: Array
     unit: float  # the size of `least`
+    limit: Limit
+    trace: list[Phase] = field(default_factory=list)
 
     def solve(self) -> Fit:
-        """Return the certified optimum.
+        """Return the certified optimum, or else the best answer, marked as a failure.
 
         HiGHS has absolute tolerances, and drops small coefficients. So it gets the problem in
         several scalings, until an answer passes our own check.
         """
         infeasible = False
+        misses: list[Answer] = [(np.zeros(self.K.shape[1]), 0.0, 0 * self.least)]
         for scaling in product((1e3, 1.0, 1e6), (0, 0.5, 1)):
             try:
-                v, b, dual = self._generate_columns(*scaling)
+                answers = list(self._generate_columns(*scaling))
             except Infeasible:
-                infeasible = True
-            except ConvergenceError:
-                continue
-            else:
-                if self._optimal(v, b, dual):
-                    return self._fit(v, b, dual)
-        if infeasible and np.isinf(self.cost).any():
+                infeasible, answers = True, []
+            if answers and (verdict := self._judged(*answers[-1])).certified:
+                return self._fit(*answers[-1], verdict.violation)
+            misses += answers[-1:]
+        stopped = self.limit.seconds_left() <= 0
+        if infeasible and not stopped and np.isinf(self.cost).any():
             raise ValueError(
                 "no function of this kernel fits every point, so C=inf has no solution; "
                 "give a finite C"
             )
-        raise ConvergenceError(
-            "the linear program is too badly scaled for an optimum to be certified; "
-            "scale the data (see normalizemeanstd), or lower C"
-        )
+        best = min(misses, key=lambda answer: self._primal(*answer[:2]))
+        fit = self._fit(*best, self._judged(*best).violation)
+        fit.report.failure = self.limit.out_of_time() if stopped else BADLY_SCALED
+        return fit
 
-    def _fit(self, v: Array, b: float, dual: Array) -> Fit:
+    def _excess(self, v: Array, b: float) -> Array:
+        return self.signs * (self.K @ v + b)[self.points] - self.least
+
+    def _primal(self, v: Array, b: float) -> float:
+        slack = np.maximum(-self._excess(v, b), 0)
+        return float(np.abs(v).sum() + np.minimum(self.cost, 1 / EPS) @ slack)
+
+    def _fit(self, v: Array, b: float, dual: Array, violation: float) -> Fit:
         support, outputs = np.flatnonzero(v), self.K @ v
-        slack = np.maximum(self.least - self.signs * (outputs + b)[self.points], 0)
+        slack = np.maximum(-self._excess(v, b), 0)
         # As in `Duality`, a hard constraint's slack is priced by its multiplier.
         primal = float(np.abs(v).sum() + np.where(np.isinf(self.cost), dual, self.cost) @ slack)
         objective = float(self.least @ dual)
@@ -74,7 +90,7 @@ class Program:
             primal,
             primal - objective,
             objective,
-            Report(["highs"], [], TOL, len(support), 0),
+            Report(["highs"], self.trace, violation, len(support), 0),
             dual,
         )
 
@@ -82,22 +98,22 @@ class Program:
         """What each weight would gain; at the optimum, a subgradient of abs(v)."""
         return scatter(self.points, dual * self.signs, len(self.K)) @ self.K
 
-    def _generate_columns(self, boost: float, blend: float) -> tuple[Array, float, Array]:
+    def _generate_columns(self, boost: float, blend: float) -> Iterator[Answer]:
         """Few weights are non-zero: solve for some, bring in those that would gain, and repeat."""
         size = self.K.shape[1]
         columns = np.arange(0, size, 1 if np.isinf(self.cost).any() else size // BATCH + 1)
-        while True:
-            v, b, dual = self._highs(columns, boost, blend)
-            gain = np.abs(self._pull(dual))
+        while self.limit.seconds_left() > 0 and (answer := self._highs(columns, boost, blend)):
+            yield answer
+            gain = np.abs(self._pull(answer[2]))
             gain[columns] = 0
             gaining = np.flatnonzero(gain > 1 + TOL / 10)
             if not len(gaining):
-                return v, b, dual
+                return
             # The best gainers are alike, so take them from all ranks.
             gaining = gaining[np.argsort(-gain[gaining], kind="stable")]
             columns = np.append(columns, gaining[:: len(gaining) // len(columns) + 1])
 
-    def _highs(self, columns: Index, boost: float, blend: float) -> tuple[Array, float, Array]:
+    def _highs(self, columns: Index, boost: float, blend: float) -> Answer | None:
         """Solve the dual: max least'u, with 0 <= u <= cost, signs'u = 0 and pulls within 1."""
         from scipy.optimize import linprog
         from scipy.sparse import block_array, eye_array
@@ -126,41 +142,46 @@ class Program:
                 "primal_feasibility_tolerance": 1e-9,
                 "dual_feasibility_tolerance": 1e-9,
                 "presolve": False,
+                "time_limit": max(self.limit.seconds_left(), 0.0),
                 "maxiter": 20 * sum(block.shape),
             },
         )
+        self.trace.append(Phase("highs", len(columns), result.nit))
+        if result.status == UNBOUNDED:
+            raise Infeasible
         if result.status:
-            raise Infeasible if result.status == 3 else ConvergenceError
+            return None
         prices, v = -self.unit * result.eqlin.marginals, np.zeros(self.K.shape[1])
         tight = result.x[len(block) :] * np.sign(prices[:-1]) >= (1 - TOL) * pulls  # else dust
         v[columns] = stretch * prices[:-1] * tight
         return v, float(prices[-1] - centres @ v[columns]), worth * result.x[: len(block)]
 
-    def _optimal(self, v: Array, b: float, dual: Array) -> bool:
+    def _judged(self, v: Array, b: float, dual: Array) -> Verdict:
         """Check the KKT conditions, each up to TOL or to its own rounding."""
         magnitudes, dual = np.abs(self.K), np.clip(dual, 0, self.cost)
-        rounding = EPS * (magnitudes @ np.abs(v) + abs(b)).max()
-        excess = self.signs * (self.K @ v + b)[self.points] - self.least
-        allowed, pull = max(TOL * self.unit, 8 * rounding), self._pull(dual)
-        slack = np.maximum(TOL, 64 * EPS * (scatter(self.points, dual, len(self.K)) @ magnitudes))
-        return bool(
-            rounding <= MOST_ROUNDING * self.unit
-            and (dual >= (1 - TOL) * self.cost)[excess < -allowed].all()
-            and (dual <= TOL * dual.max())[excess > allowed].all()
-            and (np.abs(pull) <= 1 + slack).all()
-            and (np.abs(pull - np.sign(v)) <= slack)[v != 0].all()
-            and abs(dual @ self.signs) <= TOL * dual.sum()
+        rounding = EPS * (magnitudes @ np.abs(v) + abs(b)).max() / self.unit
+        excess, pull = self._excess(v, b) / self.unit, self._pull(dual)
+        # A point falls short only at the full price, and has room to spare only at no price.
+        short = np.max(-excess, where=dual < (1 - TOL) * self.cost, initial=0)
+        spare = np.max(excess, where=dual > TOL * dual.max(), initial=0)
+        pulled = np.where(v != 0, np.abs(pull - np.sign(v)), np.abs(pull) - 1)
+        pull_rounding = 64 * EPS * (scatter(self.points, dual, len(self.K)) @ magnitudes)
+        imbalance = abs(dual @ self.signs) / (dual.sum() or 1)
+        certified = (
+            rounding <= MOST_ROUNDING
+            and max(short, spare) <= max(TOL, 8 * rounding)
+            and (pulled <= np.maximum(TOL, pull_rounding)).all()
+            and imbalance <= TOL
         )
+        return Verdict(bool(certified), float(max(short, spare, pulled.max(), imbalance)), rounding)
 
 
-def classify_by_lp(matrix: Array, y: Array, cost: Array) -> Fit:
-    return Program(matrix, np.arange(len(y)), y, np.ones(len(y)), cost, 1.0).solve()
+def classify_by_lp(matrix: Array, y: Array, cost: Array, limit: Limit) -> Fit:
+    return Program(matrix, np.arange(len(y)), y, np.ones(len(y)), cost, 1.0, limit).solve()
 
 
-def regress_by_lp(matrix: Array, y: Array, cost: Array, epsilon: float) -> Fit:
+def regress_by_lp(matrix: Array, y: Array, cost: Array, epsilon: float, limit: Limit) -> Fit:
     signs, middle = np.repeat([1.0, -1.0], len(y)), np.median(y)
-    least = signs * np.tile(y - middle, 2) - epsilon
-    fit = Program(
-        matrix, np.arange(len(signs)) % len(y), signs, least, cost, y.std() or 1.0
-    ).solve()
+    points, least = np.arange(len(signs)) % len(y), signs * np.tile(y - middle, 2) - epsilon
+    fit = Program(matrix, points, signs, least, cost, y.std() or 1.0, limit).solve()
     return replace(fit, bias=fit.bias + middle, level=epsilon)

@@ -1,6 +1,6 @@
 """Several classes, numbered from 0: binary machines and their votes, and the joint machine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array, Index
 from ..kernels.components import BlockDiagonal
 from ..kernels.gram import Coded, Gram, scatter
@@ -21,6 +20,7 @@ from .fit import Duality, Fit
 
 Pair = tuple[int, int | None]  # a class, and its rival or None for all the rest
 Guess = tuple[Index, Array] | None  # some points, and a weight on each
+Machine = Callable[[Gram, Array, Array, float, Array | None, Settings, Array | None], Fit]
 SMALL_MACHINE = 1000  # points, up to which a machine's overhead is much of its cost
 MOST_TOGETHER, MOST_VALUES = 16, 2**21  # machines in one problem, and their kernel values (16 MB)
 JOINT_MARGIN = 2.0  # Weston and Watkins's
@@ -62,6 +62,24 @@ def count_votes(scores: Array, count: int) -> Array:
     return votes
 
 
+def total_scores(scores: Array, count: int) -> Array:
+    """For each class, the sum of the scores in its favour, over ``against_one(count)``."""
+    totals, start = np.zeros((len(scores), count)), 0
+    for label in range(count - 1):
+        own = scores[:, start : start + count - 1 - label]
+        totals[:, label] += own.sum(axis=1)
+        totals[:, label + 1 :] -= own
+        start += own.shape[1]
+    return totals
+
+
+def graded_votes(scores: Array, count: int) -> Array:
+    """The votes, plus a fraction that grows with the scores. The winner's entry is the largest."""
+    votes, totals = count_votes(scores, count), total_scores(scores, count)
+    votes[np.arange(len(votes)), votes.argmax(axis=1)] += 0.5  # a tie goes to the lowest
+    return votes + totals / (4 + 4 * np.abs(totals))
+
+
 @dataclass
 class _Binaries:
     """What the binary machines of one call share, kernel values included."""
@@ -72,13 +90,16 @@ class _Binaries:
     ridge: float
     basis: Array | None
     settings: Settings
+    machine: Machine
 
     def train(self, job: tuple[bool, Sequence[tuple[Pair, Guess]]]) -> list[tuple[Fit, Index]]:
         """Fits, each with the rows that it was trained on."""
         small, batch = job
         if small:
-            with suppress(ConvergenceError, NoMinimum):  # apart, each has the rescuers' help
-                return [self._side_by_side(batch)]
+            with suppress(NoMinimum):  # apart, each has the rescuers' help
+                fit, rows = self._side_by_side(batch)
+                if fit.report.stopped or not fit.report.failure:
+                    return [(fit, rows)]
         return [self._alone(*job) for job in batch]
 
     def _alone(self, pair: Pair, guess: Guess) -> tuple[Fit, Index]:
@@ -87,14 +108,15 @@ class _Binaries:
             return Fit.never(len(rows), 1 if self.basis is None else self.basis.shape[1]), rows
         gram = self.gram if pair[1] is None else self.gram.subset(rows)
         basis, start = None if self.basis is None else self.basis[rows], self._start(guess, rows)
-        return classify(gram, y, self.cost[rows], self.ridge, basis, self.settings, start), rows
+        fit = self.machine(gram, y, self.cost[rows], self.ridge, basis, self.settings, start)
+        return fit, rows
 
     def _side_by_side(self, batch: Sequence[tuple[Pair, Guess]]) -> tuple[Fit, Index]:
         subsets, signs = zip(*(pair_rows(self.members, pair) for pair, _ in batch))
         starts = [self._start(guess, rows) for (_, guess), rows in zip(batch, subsets)]
         gram = BlockDiagonal(self.gram, subsets)
         y, start = np.concatenate(signs), None if starts[0] is None else np.hstack(starts)
-        settings = replace(self.settings, solver="smo")
+        settings = replace(self.settings, solver="smo", keeps_failure=True)
         fit = classify_side_by_side(gram, y, self.cost[gram.points], self.ridge, settings, start)
         return fit, gram.points
 
@@ -124,18 +146,23 @@ def classify_pairs(
     settings: Settings,
     guesses: Sequence[Guess],
     n_jobs: int | None,
+    machine: Machine = classify,
 ) -> Fit:
-    """`classify` for each of the `pairs`, stacked."""
+    """A `machine` for each of the `pairs`, stacked."""
     size, jobs = len(classes), list(zip(pairs, guesses))
     quiet = replace(settings, verbose=False, on_overlap=None, points=size)
     counts = np.bincount(classes).tolist()
     sizes = [size if rival is None else counts[own] + counts[rival] for own, rival in pairs]
-    together = settings.solver in ("auto", "smo") and size > SMALL and basis is None
+    by_smo = settings.solver == "smo" or (settings.solver == "auto" and size > SMALL)
+    together = by_smo and basis is None
     together = together and len(counts) > pairs[-1][0] and min(counts) > 0
-    most = min(MOST_TOGETHER, (len(jobs) + 1) // 2) if together else 1
+    together = together and machine is classify and settings.limit.steps == np.inf
+    halves = (len(jobs) + 1) // 2 if size > SMALL_MACHINE else len(jobs)  # for a second core
+    most = min(MOST_TOGETHER, halves) if together else 1
+    members = rows_by_class(classes, pairs[-1][0] + 1)
     batches = run_jobs(
         _Binaries.train,
-        _Binaries(gram, rows_by_class(classes, pairs[-1][0] + 1), cost, ridge, basis, quiet),
+        _Binaries(gram, members, cost, ridge, basis, quiet, machine),
         [(together and sizes[run][0] <= SMALL_MACHINE, jobs[run]) for run in _runs(sizes, most)],
         n_jobs,
         points=size * int(classes.max() + 1),

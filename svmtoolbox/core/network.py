@@ -2,37 +2,60 @@
 
 import numpy as np
 
-from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array
 from ..kernels.measures import EPS
-from ..solvers.certificate import MOST_ROUNDING
+from ..solvers.certificate import MOST_ROUNDING, Verdict
 from ..solvers.equalities import Equalities
+from ..solvers.limits import Limit
+from ..solvers.problem import Report
+
+TOL = 1e-6
+SINGULAR = (
+    "K + lambda I is singular to working precision, and no weights fit y; "
+    "raise lambda_, or scale the data (see normalizemeanstd)"
+)
+METHODS = {
+    "LU": np.linalg.solve,
+    "least squares": lambda system, right: np.linalg.lstsq(system, right, rcond=None)[0],
+}
 
 
-def least_squares(matrix: Array, y: Array, ridge: float, basis: Array) -> tuple[Array, Array]:
+def least_squares(
+    matrix: Array, y: Array, ridge: float, basis: Array, limit: Limit
+) -> tuple[Array, Array, Report]:
     """The c and d of (K + ridge I)c + basis d = y, with basis'c = 0."""
     size, independent = len(y), Equalities.of(basis, np.zeros(basis.shape[1]))
     unit = max(matrix.max(), -matrix.min()) + ridge or 1.0
     columns, width = unit * independent.basis, independent.basis.shape[1]
     system = np.block([[matrix, columns], [columns.T, np.zeros((width, width))]])
     system[np.arange(size), np.arange(size)] += ridge
-    solution = _checked_solution(system, np.append(y, np.zeros(width)), size)
-    return solution[:size], independent.back @ solution[size:] * unit
+    solution, report = _solved(system, np.append(y, np.zeros(width)), size, limit)
+    return solution[:size], independent.back @ solution[size:] * unit, report
 
 
-def _checked_solution(system: Array, right: Array, size: int) -> Array:
-    """Solve by LU, or by least squares if the system is singular, and check the residual."""
-    scale = np.abs(right).max() or 1.0
-    for method in (np.linalg.solve, lambda a, b: np.linalg.lstsq(a, b, rcond=None)[0]):
+def _solved(system: Array, right: Array, size: int, limit: Limit) -> tuple[Array, Report]:
+    """Try each method in turn. If none is certified, keep the least residual."""
+    best, violation, used, failure = np.zeros(len(right)), 1.0, "LU", SINGULAR
+    for name, method in METHODS.items():
+        if limit.seconds_left() <= 0:
+            failure = limit.out_of_time()
+            break
         try:
             solution = method(system, right)
         except np.linalg.LinAlgError:
             continue
-        rounding = EPS * max(np.abs(row) @ np.abs(solution) for row in system[:size])
-        residual = np.abs(system[:size] @ solution - right[:size]).max()
-        if rounding <= MOST_ROUNDING * scale and residual <= max(1e-6 * scale, 8 * rounding):
-            return solution
-    raise ConvergenceError(
-        "K + lambda I is singular to working precision, and no weights fit y; "
-        "raise lambda_, or scale the data (see normalizemeanstd)"
-    )
+        verdict = _judged(system[:size], solution, right[:size])
+        if verdict.certified or verdict.violation < violation:
+            best, violation, used = solution, verdict.violation, name
+        if verdict.certified:
+            failure = ""
+            break
+    return best, Report([used], [], violation, size, 0, failure=failure)
+
+
+def _judged(rows: Array, solution: Array, y: Array) -> Verdict:
+    scale = np.abs(y).max() or 1.0
+    rounding = EPS * max(np.abs(row) @ np.abs(solution) for row in rows) / scale
+    residual = float(np.abs(rows @ solution - y).max() / scale)
+    certified = rounding <= MOST_ROUNDING and residual <= max(TOL, 8 * rounding)
+    return Verdict(bool(certified), residual, rounding)

@@ -17,7 +17,11 @@ EVALUATION_ERROR = 1e-10  # relative: how far two ways of evaluating one score m
 
 
 def _unit_sum_problem(
-    gram: Gram, ridge: float, linear: Array | float, upper: float, scale: Callable[[Array], float]
+    gram: Gram,
+    ridge: float,
+    linear: Array | float,
+    upper: Array | float,
+    scale: Callable[[Array], float],
 ) -> Problem:
     ones = np.ones(len(gram))
     return Problem(
@@ -39,16 +43,25 @@ def _offset(scores: Array, gram: Gram) -> float:
     return float(EVALUATION_ERROR * abs(least) + 16 * EPS * gram.largest_root**2 - least)
 
 
-def one_class(gram: Gram, nu: float, settings: Settings, start: Array | None = None) -> Fit:
-    """A function that is negative on at most the fraction `nu` of the points."""
-    upper = 1 / (nu * len(gram))
-    problem = _unit_sum_problem(gram, ONE_CLASS_RIDGE, 0, upper, lambda rho: abs(rho[0]))
+def one_class(
+    gram: Gram,
+    upper: Array | float,
+    ridge: float,
+    settings: Settings,
+    start: Array | None = None,
+    least_margin: float = 0.0,
+) -> Fit:
+    """A function that is negative only on points whose weight reaches `upper`, such as 1 / (nu n).
+
+    A margin below `least_margin` is solved only as accurately as that one would be.
+    """
+    problem = _unit_sum_problem(gram, ridge, 0, upper, lambda rho: max(abs(rho[0]), least_margin))
     # The free support vectors score 0 up to the tolerance and the ridge, and they can be all the
     # points. So the offset moves to the end of that band, which uses half of the tolerance.
     solution = solve(problem, replace(settings, tol=settings.tol / 2), start)
     fit, inside = Fit.of(problem, solution), solution.a < upper
     if inside.any():
-        fit.bias[0] = _offset((solution.gradient - ONE_CLASS_RIDGE * solution.a)[inside], gram)
+        fit.bias[0] = _offset((solution.gradient - ridge * solution.a)[inside], gram)
         fit.report.violation *= 2
     return fit
 

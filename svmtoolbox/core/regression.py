@@ -61,11 +61,12 @@ def _solved(problem: Problem, epsilon: float, settings: Settings, start: Array |
     """Solve a `tube_problem`, and certify the weights as they will be returned."""
     size = len(problem.linear) // 2
     solution = solve(problem, settings.for_points(size), start)
-    if solution.a.reshape(2, -1).all(axis=0).any():
-        finish = Settings("activeset" if size <= SMALL else "smo", settings.tol)
+    if not solution.report.failure and solution.a.reshape(2, -1).all(axis=0).any():
+        finish = replace(settings, solver="activeset" if size <= SMALL else "smo", verbose=False)
         first, solution = solution.report, solve(problem, finish, halves_of(_weights(solution)))
         solution.report.solvers = first.solvers
         solution.report.trace[:0] = first.trace
+        solution.report.steps[0] += first.steps[0]
     return replace(Fit.of(problem, solution, _weights(solution)), level=epsilon)
 
 
@@ -114,19 +115,19 @@ def regress_sparsely(gram: Gram, y: Array, price: float, ridge: float, settings:
 def regress_nu(
     gram: Gram,
     y: Array,
-    cost: float,
+    cost: Array,
     nu: float,
     ridge: float,
     settings: Settings,
     start: Array | None = None,
 ) -> Fit:
-    """`regress` at `cost` / n a point, where epsilon is the multiplier of sum(a + a*) = cost nu."""
+    """`regress`, where epsilon is the multiplier of sum(a + a*) = nu sum(cost) over the points."""
     size = len(y)
-    signs, bound = np.repeat([1.0, -1.0], size), np.full(2 * size, cost / size)
+    signs, bound = np.repeat([1.0, -1.0], size), np.tile(cost, 2)
     problem = replace(
         tube_problem(gram, y, bound, 0, ridge, None),
         equalities=np.column_stack([np.ones(2 * size), signs]),
-        rhs=np.array([0, cost * nu]),
+        rhs=np.array([0, cost.sum() * nu]),
         groups=(signs < 0).astype(np.intp),
     )
     solution = solve(problem, settings.for_points(size), start)

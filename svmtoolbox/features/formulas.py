@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..conventions.errors import check_size
+from ..conventions.errors import ConvergenceError, check_size
 from ..conventions.inputs import (
     as_count,
     as_dense,
@@ -19,6 +19,7 @@ from ..core.linear_programs import regress_by_lp
 from ..machines.oneclass import r2smallestsphere
 from ..machines.training import as_epsilon
 from ..runtime.threads import on_cores
+from ..solvers.limits import UNLIMITED
 from .arguments import as_columns, as_cost
 from .criteria import spans
 from .methods import Ranking, by_size
@@ -198,5 +199,7 @@ def FeatSelreglinearL1(
     """
     targets = as_vector("y", y)
     points, cost = as_columns(x, len(targets)), np.full(2 * len(targets), as_cost(C))
-    fit = regress_by_lp(points, targets, cost, as_epsilon(epsilon))
+    fit = regress_by_lp(points, targets, cost, as_epsilon(epsilon), UNLIMITED)
+    if fit.report.failure:
+        raise ConvergenceError(fit.report.failure)
     return Ranking(**by_size(fit.dense_weights(points.shape[1])))

@@ -14,6 +14,7 @@ from ..kernels.kernel import Kernel, unchanged
 from ..kernels.measures import Differences, Distance, Dot
 from ..kernels.table import make_kernel
 from ..kernels.tiles import SMALL, kernel_matrix
+from ..kernels.widths import resolved
 
 MOST_POINTS = 6000  # of a kernel matrix, of which a few are held at once
 DOMINANT = 0.99  # of the sum: once columns this large have been subtracted, its digits are lost
@@ -42,6 +43,7 @@ class Space:
 
     @staticmethod
     def of(x: Array, name: KernelLike, option: OptionLike) -> "Space":
+        option = resolved(name, option, x)
         kernel, columns = make_kernel(name, option, x.shape[1], x), np.arange(x.shape[1])
         kernel.check_similarity()
         measure = kernel.measure

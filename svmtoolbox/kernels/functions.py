@@ -55,8 +55,8 @@ def svmkernel(
         One of the toolbox's kernels: 'gaussian', 'gaussianslow', 'poly', 'polyhomog',
         'polymetric', 'htrbf', 'multiquadric', 'jcb' (or 'linear'), 'tensorwavkernel',
         'numerical'. One of the slides': 'gaussian_b', 'laplace', 'cauchy', 'hermite', 'uniform',
-        'epanechnikov', 'fourier', 'sigmoid', 'scalar', 'hardy'. Or a function k(X, Z) that returns
-        a matrix.
+        'epanechnikov', 'fourier', 'sigmoid', 'scalar', 'hardy'. scikit-learn's
+        'polynomial'. Or a function k(X, Z) that returns a matrix.
     kerneloption : float, array_like or struct
         For 'gaussian', sigma in ``exp(-|u - v|^2 / (2 sigma^2))``; the slides' b is 2 sigma^2.
         For 'poly', d in (u'v + 1)^d, but degree 1 is u'v with no + 1. For 'numerical',

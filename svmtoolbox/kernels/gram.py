@@ -143,6 +143,9 @@ class Stored(Gram):
     def block(self, rows: Index, columns: Index) -> Array:
         return gather(self.values, rows, columns)
 
+    def row(self, point: int) -> Array:
+        return self.values[point, : len(self)].copy()
+
     def working_block(self, index: Index, single: bool) -> Array:
         return gather(self.values, index, index, np.float32 if single else np.float64)
 

@@ -1,10 +1,11 @@
 """A trainer's points and kernel, checked once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..conventions.errors import worded
+from ..conventions.errors import warn, worded
 from ..conventions.frames import column_names
 from ..conventions.inputs import as_points, as_rows, check_finite, is_omitted, shape_of
 from ..conventions.types import Array, Index, KernelLike, OptionLike, Points, PointsLike
@@ -12,11 +13,14 @@ from ..runtime.threads import on_cores, share
 from .computed import Computed
 from .gram import Gram
 from .kernel import Kernel
+from .measures import EPS
 from .memory import gram_of
 from .table import given_matrix, is_numerical, make_kernel, precomputed
 from .tiles import SMALL, kernel_matrix, kernel_product
+from .widths import SCALED, resolved, scaled_width
 
 PROBED = 16  # points on which a kernel of unknown properties is examined
+REPEATED = 1 - 1e-6  # a value of a radial kernel above this is that of a point and its copy
 
 
 def asymmetry(name: str, matrix: Array) -> float:
@@ -74,13 +78,30 @@ class Sample:
         assert self.centre is not None
         return kernel_product(self.kernel, self.centre[None], self.points[support], weights).item()
 
+    def warn_if_identity(self, row: Callable[[int], Array]) -> None:
+        """Look along some rows of K. The first usually shows that all is well."""
+        if self.kernel.name not in SCALED or len(self) < 2:
+            return
+        for point in range(0, len(self), len(self) // PROBED + 1):
+            values = row(point)
+            seen = values[np.abs(values) > EPS]
+            if 2 * len(seen) > len(self) or seen.min() < REPEATED or self.kernel.increasing:
+                return
+        warn(
+            "the kernel is so narrow that K is the identity to rounding: no point sees another, "
+            "and every new point will get the same output; scale the data, or widen the kernel "
+            f"('scale' gives kerneloption={scaled_width(self.kernel.name, self.points):.3g})"
+        )
+
     @on_cores
     def whole(self) -> Array:
         """The kernel matrix, as a new array."""
         if (given := self.kernel.measure.stored()) is not None:
             return given.copy()
         kernel = self.kernel.tuned() if len(self) > SMALL else self.kernel
-        return Computed.on(kernel, self.inputs).matrix()
+        matrix = Computed.on(kernel, self.inputs).matrix()
+        self.warn_if_identity(matrix.__getitem__)
+        return matrix
 
     @on_cores
     def gram(
@@ -120,7 +141,10 @@ def as_sample(
     if not is_omitted(x):
         points = as_rows(name, x, labels[1], labels[0]) if labels else as_points(name, x)
     elif not numerical:
-        raise ValueError(f"{name} is empty; give one point per row, or kernel 'numerical'")
+        raise ValueError(
+            f"{name} is empty; give one point per row, or kernel 'numerical' with the matrix as "
+            "kerneloption.matrix"
+        )
     if numerical:
         matrix = np.atleast_2d(given_matrix(option))
         size = labels[1] if labels else (matrix if points is None else points).shape[0]
@@ -131,6 +155,7 @@ def as_sample(
             )
         built, inputs = precomputed(symmetric("kerneloption.matrix", matrix)), np.arange(size)
     else:
+        option = resolved(kernel, option, points)
         built, inputs = make_kernel(kernel, option, points.shape[1], points), points
     flat = points is not None and points.shape[1] == 1 and len(shape_of(x)) == 1
     return Sample(examined(built, inputs), inputs, points, flat, column_names(x))

@@ -13,6 +13,7 @@ from ..conventions.types import Array, KernelLike, OptionLike, Points
 from .kernel import Kernel, exp, unchanged
 from .measures import Differences, Distance, Dot, Function, Precomputed
 from .wavelet import TensorWavelet
+from .widths import SCALED, asks_for_scale
 
 Builder = Callable[[Any, int], Kernel]  # from the option and the number of features
 
@@ -73,6 +74,13 @@ def polyhomog(option: OptionLike, dimension: int) -> Kernel:
     values = numbers(option)
     scales = values[1:] if len(values) == dimension + 1 else np.append(values, 1)[1]
     return power(values[0], scales**2, 0)
+
+
+def polynomial(option: OptionLike, dimension: int) -> Kernel:
+    degree, gamma, coef0 = numbers(option, 3)
+    kernel = power(degree, gamma, coef0)
+    kernel.definite = bool(kernel.definite and gamma >= 0 and (coef0 >= 0 or not degree))
+    return kernel
 
 
 def polymetric(option: OptionLike, dimension: int) -> Kernel:
@@ -224,7 +232,28 @@ KERNELS: dict[str, Builder] = {
     "sigmoid": sigmoid,
     "scalar": lambda b, dimension: power(numbers(b, 1)[0], 1.0, 1),
     "hardy": hardy,
+    # scikit-learn's
+    "polynomial": polynomial,
 }
+
+
+MISTAKEN = {
+    **dict.fromkeys(
+        ["wavelet", "frame", "wavelet2d", "radialwavelet2d"],
+        "never worked in the release, and is not ported; "
+        "use 'tensorwavkernel', or a matrix with 'numerical'",
+    ),
+    "rbf": "is scikit-learn's name; use 'gaussian', whose kerneloption is sigma = "
+    "1 / sqrt(2 gamma), or 'scale'. Or use 'gaussian_b', whose kerneloption is 1 / gamma",
+    "precomputed": "is scikit-learn's name; use 'numerical', with the kernel matrix as "
+    "kerneloption.matrix, and [] for the points",
+}
+SCALE_IS_FOR_TRAINING = (
+    "kerneloption 'scale' is measured on training points, so only a trainer takes it; give the "
+    "number that it chose, fit.kerneloption. For 'gaussian', that is sqrt(d v / 2), with d "
+    "features and the variance v of all the training entries"
+)
+NO_WIDTH = "kerneloption 'scale' is a width, but kernel {!r} has none; give its option as numbers"
 
 
 def is_numerical(kernel: KernelLike) -> bool:
@@ -252,11 +281,10 @@ def make_kernel(kernel: KernelLike, option: OptionLike, dimension: int, *sets: P
             function=kernel,
         )
     name, option = as_text("kernel", default(kernel, "gaussian")), default(option, 1)
-    if name in ("wavelet", "frame", "wavelet2d", "radialwavelet2d"):
-        raise ValueError(
-            f"kernel {name!r} never worked in the release, and is not ported; "
-            "use 'tensorwavkernel', or a matrix with 'numerical'"
-        )
+    if name in MISTAKEN:
+        raise ValueError(f"kernel {name!r} {MISTAKEN[name]}")
+    if asks_for_scale(option) and look_up("kernel", name, KERNELS) is not linear:
+        raise ValueError(SCALE_IS_FOR_TRAINING if name in SCALED else NO_WIDTH.format(name))
     built = look_up("kernel", name, KERNELS)(option, dimension)
     built.measure = built.measure.spanning(*sets) if sets else built.measure
     built.name, built.cost = name, built.measure.cost(dimension)

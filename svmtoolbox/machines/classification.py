@@ -37,6 +37,8 @@ def svmclass(
     span: BasisLike = None,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
+    max_iter: Scalar = None,
     nargout: int | None = None,
 ) -> ClassFit:
     """Train a support vector classifier, f(x) = sum_i w_i k(x, xsup_i) + sum_j w0_j phi_j(x).
@@ -57,7 +59,8 @@ def svmclass(
     lambda_ : float
         The ridge. It is part of the problem, and may be 0.
     kernel, kerneloption
-        As in `svmkernel`.
+        As in `svmkernel`. The width of a radial kernel may be "scale", which suits it to the
+        spread of `Xapp`; the result's ``kerneloption`` is then the number.
     verbose : bool
         Print a summary, and show a progress bar if the fit lasts.
     phi, span : array_like of shape (n, m) or callable, optional
@@ -69,6 +72,11 @@ def svmclass(
         'auto' is cvxopt up to 250 points, and SMO beyond or from a warm start.
     tol : float
         The largest KKT violation that the certificate accepts, in units of the margin.
+    max_seconds : float, optional
+        Stop after about this long. Measuring the model that was reached takes one pass over the
+        points, for which the solver tries to leave time.
+    max_iter : int, optional
+        Stop after this many of the solver's steps, to see where it is on its way.
     nargout : int, optional
         Return only the first `nargout` outputs.
 
@@ -88,7 +96,8 @@ def svmclass(
     Raises
     ------
     ConvergenceError
-        If float64 cannot certify an optimum.
+        If float64 cannot certify an optimum, or a limit is reached first. Its ``fit`` is the best
+        model found.
 
     Notes
     -----
@@ -107,12 +116,11 @@ def svmclass(
     >>> fit.predict([1.5, 2.5]), round(fit.margin, 6)
     (array([-1.,  1.]), 1.0)
     """
-    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-9)
+    settings = Settings.of(solver, tol, verbose, max_seconds, max_iter)
+    ridge = as_ridge(lambda_, 1e-9)
     data = TwoClasses("Xapp yi phi", Xapp, yi, kernel, kerneloption, one_basis(phi, span))
     cost, start = data.costs(C), data.start(alphainit)
-    settings.on_overlap = (
-        data.run.warn_of_overlap
-    )  # such a fit can last, so do not wait for its end
+    settings.on_overlap = data.run.warn_of_overlap  # such a fit can last: do not wait for its end
     fit = classify(data.gram(settings), data.y, cost, ridge, data.basis, settings, start)
     return ClassFit(**data.fields(fit, settings))
 
@@ -133,6 +141,7 @@ def svmclassL2(
     phi: BasisLike = None,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> ReleaseClassFit:
     """Train a classifier whose slacks cost C xi^2 / 2.
@@ -141,8 +150,10 @@ def svmclassL2(
 
     Parameters
     ----------
-    x, y, C, lambda_, kernel, kerneloption, verbose, span, phi, alphainit, solver, tol, nargout
+    x, y, C, lambda_, kernel, kerneloption, verbose, span, phi, alphainit, solver, tol
         As in `svmclass`.
+    max_seconds, nargout
+        Likewise.
 
     Returns
     -------
@@ -154,7 +165,7 @@ def svmclassL2(
     >>> svmclassL2([-1, 1], [-1, 1], 1, 0, "linear").alpha.round(4)
     array([0.3333, 0.3333])
     """
-    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-9)
+    settings, ridge = Settings.of(solver, tol, verbose, max_seconds), as_ridge(lambda_, 1e-9)
     data = TwoClasses("x y span", x, y, kernel, kerneloption, one_basis(phi, span))
     cost, start = data.costs(C), data.start(alphainit)
     fit = classify_squared(data.gram(settings), data.y, cost, ridge, data.basis, settings, start)
@@ -177,6 +188,7 @@ def svmnuclass(
     phi: BasisLike = None,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> NuClassFit:
     """Train a nu classifier.
@@ -190,8 +202,10 @@ def svmnuclass(
         At least this fraction of the points are support vectors, and at most this fraction are
         misclassified. It cannot pass twice the smaller class's share. If it is too small for
         overlapping classes to leave a margin, that is a `ConvergenceError`.
-    x, y, lambda_, kernel, kerneloption, verbose, span, phi, alphainit, solver, tol, nargout
+    x, y, lambda_, kernel, kerneloption, verbose, span, phi, alphainit, solver, tol
         As in `svmclass`.
+    max_seconds, nargout
+        Likewise.
 
     Returns
     -------
@@ -207,9 +221,9 @@ def svmnuclass(
     >>> round(svmnuclass([0, 1, 3, 4], [-1, -1, 1, 1], 0.2, 0, "linear").rho, 6)
     0.2
     """
-    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-9)
+    settings, ridge = Settings.of(solver, tol, verbose, max_seconds), as_ridge(lambda_, 1e-9)
     data = TwoClasses("x y span", x, y, kernel, kerneloption, one_basis(phi, span))
-    data.costs(1)  # refuses a missing class
     fraction, start = as_scalar("nu", nu, above=0), data.start(alphainit)
-    fit = classify_nu(data.gram(settings), data.y, fraction, ridge, data.basis, settings, start)
+    weights, gram = data.costs(1), data.gram(settings)
+    fit = classify_nu(fraction, gram, data.y, weights, ridge, data.basis, settings, start)
     return NuClassFit(**data.fields(fit, settings), rho=fit.level)

@@ -1,11 +1,6 @@
 """Machines that pay sum(abs(v)) for their weights."""
 
-import numpy as np
-
 from ..conventions.errors import check_size
-from ..conventions.inputs import (
-    as_flag,
-)
 from ..conventions.results import returns_all
 from ..conventions.types import (
     KernelLike,
@@ -14,17 +9,12 @@ from ..conventions.types import (
     PointsLike,
     Scalar,
 )
-from ..core.fit import Fit
 from ..core.linear_programs import classify_by_lp, regress_by_lp
 from ..models.single import LPClassFit, LPRegFit
+from ..solvers.choice import Settings
 from .training import Targets, TwoClasses, as_epsilon
 
 MOST_POINTS = 6000
-
-
-def _print_summary(fit: Fit) -> None:
-    total = np.abs(fit.weights).sum()
-    print(f"{len(fit.support)} support vectors, whose absolute weights add up to {total:.6g}")
 
 
 @returns_all
@@ -37,13 +27,14 @@ def LPsvmclass(
     kerneloption: OptionLike = 1,
     verbose: Scalar = 0,
     *,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> LPClassFit:
     """Train f = Kv + b to minimise sum(abs(v)) + C sum_i max(0, 1 - y_i f(x_i)).
 
     Parameters
     ----------
-    x, y, C, kernel, kerneloption, verbose, nargout
+    x, y, C, kernel, kerneloption, verbose, max_seconds, nargout
         As in `svmclass`, with at most 6000 points. `lambda_` is ignored.
 
     Returns
@@ -59,13 +50,12 @@ def LPsvmclass(
     >>> fit.xsup, fit.w
     (array([4.]), array([0.25]))
     """
+    settings = Settings.of("auto", None, verbose, max_seconds)
     data = TwoClasses("x y span", x, y, kernel, kerneloption, centre=False)
-    cost, talk = data.costs(C), as_flag("verbose", verbose)
+    cost = data.costs(C)
     check_size("LPsvmclass", data.size, MOST_POINTS, "points", "use svmclass")
-    fit = classify_by_lp(data.sample.whole(), data.y, cost)
-    if talk:
-        _print_summary(fit)
-    return LPClassFit(**data.with_margin(fit))
+    fit = classify_by_lp(data.sample.whole(), data.y, cost, settings.limit)
+    return LPClassFit(**data.with_margin(fit), info=data.info(fit, settings))
 
 
 @returns_all
@@ -79,13 +69,14 @@ def LPsvmreg(
     kerneloption: OptionLike = 1,
     verbose: Scalar = 0,
     *,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> LPRegFit:
     """Train f = Kv + b to minimise sum(abs(v)) + C sum_i max(0, abs(y_i - f(x_i)) - epsilon).
 
     Parameters
     ----------
-    x, y, C, epsilon, kernel, kerneloption, verbose, nargout
+    x, y, C, epsilon, kernel, kerneloption, verbose, max_seconds, nargout
         As in `svmreg`, with at most 6000 points. `lambda_` is ignored; note where it stands.
 
     Returns
@@ -98,10 +89,9 @@ def LPsvmreg(
     >>> LPsvmreg(range(6), [1, 3, 5, 7, 9, 11], 100, 0.1, 0, "linear").w.round(4)
     array([0.392])
     """
+    settings = Settings.of("auto", None, verbose, max_seconds)
     data = Targets("x y span", x, y, kernel, kerneloption, centre=False)
-    cost, width, talk = data.costs(C), as_epsilon(epsilon), as_flag("verbose", verbose)
+    cost, width = data.costs(C), as_epsilon(epsilon)
     check_size("LPsvmreg", data.size, MOST_POINTS, "points", "use svmreg")
-    fit = regress_by_lp(data.sample.whole(), data.y, cost, width)
-    if talk:
-        _print_summary(fit)
-    return LPRegFit(**data.tube(fit))
+    fit = regress_by_lp(data.sample.whole(), data.y, cost, width, settings.limit)
+    return LPRegFit(**data.tube(fit), info=data.info(fit, settings))

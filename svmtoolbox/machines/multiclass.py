@@ -29,9 +29,11 @@ from ..conventions.types import (
     Solver,
 )
 from ..core.centring import uncentred
+from ..core.classification import classify
 from ..core.fit import Fit
 from ..core.multiclass import (
     Guess,
+    Machine,
     Pair,
     against_all,
     against_one,
@@ -93,17 +95,17 @@ class Classes(Training):
         settings: Settings,
         warmstart: WarmStartLike,
         n_jobs: int | None,
-    ) -> Fields:
+        machine: Machine = classify,
+    ) -> Fit:
         """Train a machine for each pair, and stack them."""
         workers, guesses = as_jobs(n_jobs), self._guesses(warmstart, len(pairs))
         if pairs[0][1] is None:
             gram = self.gram(settings, shared=True)
         else:
             gram = self.gram(settings, int(np.sort(np.bincount(self.y))[-2:].sum()), classes=self.y)
-        fit = classify_pairs(
-            gram, self.y, pairs, self.cost, ridge, self.basis, settings, guesses, workers
+        return classify_pairs(
+            gram, self.y, pairs, self.cost, ridge, self.basis, settings, guesses, workers, machine
         )
-        return self.fields(fit, settings)
 
     def fields(self, fit: Fit, settings: Settings) -> Fields:
         """The fields of a `StackedFit`."""
@@ -113,6 +115,10 @@ class Classes(Training):
         fields = {"xsup": self.sample.rows(fit.support), "w": w, "alpsup": w, "b": b}
         fields |= {"nbsv": fit.sizes, "pos": fit.support, "obj": fit.objective}
         return self.described() | self.quantities(fit) | fields | {"info": self.info(fit, settings)}
+
+    def against_one(self, fit: Fit, settings: Settings) -> OneAgainstOneFit:
+        pairs = np.array(against_one(self.count)) + 1
+        return OneAgainstOneFit(**self.fields(fit, settings), classifier=pairs)
 
     def _guesses(self, warmstart: WarmStartLike, count: int) -> list[Guess]:
         if is_omitted(warmstart) or is_number(warmstart):
@@ -145,6 +151,7 @@ def svmmulticlassoneagainstall(
     solver: Solver = "auto",
     tol: float = 1e-6,
     n_jobs: int | None = None,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> OneAgainstAllFit:
     """Train one `svmclass` for each class (+1) against the rest.
@@ -157,7 +164,7 @@ def svmmulticlassoneagainstall(
     nbclass : int
         A class may have no point, as in a small fold. Its block is then empty, its bias is -inf,
         and it is never predicted.
-    C, lambda_, kernel, kerneloption, verbose, phi, span, solver, tol, nargout
+    C, lambda_, kernel, kerneloption, verbose, phi, span, solver, tol, max_seconds, nargout
         As in `svmclass`.
     warmstart, alphainit : struct, optional
         An earlier result, or its ``nbsv``, ``pos`` and ``alpsup`` (which is its w).
@@ -180,10 +187,11 @@ def svmmulticlassoneagainstall(
     >>> svmmulticlassoneagainstall([0, 5, 10], [1, 2, 3], 3, 10).nbsv
     array([3, 3, 3])
     """
-    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-9)
+    settings, ridge = Settings.of(solver, tol, verbose, max_seconds), as_ridge(lambda_, 1e-9)
     data = Classes("one against all", x, y, nbclass, C, kernel, kerneloption, one_basis(phi, span))
     pairs, start = against_all(data.count), default(warmstart, alphainit)
-    return OneAgainstAllFit(**data.binaries(pairs, ridge, settings, start, n_jobs))
+    fit = data.binaries(pairs, ridge, settings, start, n_jobs)
+    return OneAgainstAllFit(**data.fields(fit, settings))
 
 
 @returns_all
@@ -205,6 +213,7 @@ def svmmulticlassoneagainstone(
     solver: Solver = "auto",
     tol: float = 1e-6,
     n_jobs: int | None = None,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> OneAgainstOneFit:
     """Train one `svmclass` for each pair of classes i < j, with i as +1.
@@ -230,11 +239,10 @@ def svmmulticlassoneagainstone(
     >>> svmmulticlassoneagainstone([0, 5, 10], [1, 2, 3], 3, 10).classifier.tolist()
     [[1, 2], [1, 3], [2, 3]]
     """
-    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-9)
+    settings, ridge = Settings.of(solver, tol, verbose, max_seconds), as_ridge(lambda_, 1e-9)
     data = Classes("one against one", x, y, nbclass, C, kernel, kerneloption, one_basis(phi, span))
     pairs, start = against_one(data.count), default(warmstart, alphainit)
-    fields = data.binaries(pairs, ridge, settings, start, n_jobs)
-    return OneAgainstOneFit(**fields, classifier=np.array(pairs) + 1)
+    return data.against_one(data.binaries(pairs, ridge, settings, start, n_jobs), settings)
 
 
 @returns_all
@@ -252,6 +260,7 @@ def svmmulticlass(
     *,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> JointFit:
     """Train Weston and Watkins's joint machine, whose margin is 2.
@@ -264,7 +273,7 @@ def svmmulticlass(
 
     Parameters
     ----------
-    x, y, nbclass, C, lambda_, kernel, kerneloption, verbose, solver, tol, nargout
+    x, y, nbclass, C, lambda_, kernel, kerneloption, verbose, solver, tol, max_seconds, nargout
         As in `svmmulticlassoneagainstall`. n times the square of `nbclass` is limited to
         50 million.
     alphainit : fit, optional
@@ -285,10 +294,10 @@ def svmmulticlass(
 
     Examples
     --------
-    >>> svmmulticlass([0, 10, 20], [1, 2, 3], 3, 10, 0).w[:3].round(4)
+    >>> svmmulticlass([0, 7, 14], [1, 2, 3], 3, 10, 0).w[:3].round(4)
     array([ 1.3333, -0.6667, -0.6667])
     """
-    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-9)
+    settings, ridge = Settings.of(solver, tol, verbose, max_seconds), as_ridge(lambda_, 1e-9)
     data = Classes("joint", x, y, nbclass, C, kernel, kerneloption)
     alternative = "use svmmulticlassoneagainstone"
     check_size("svmmulticlass", data.size * data.count**2, MOST_CODES, "of n q^2", alternative)

@@ -31,7 +31,8 @@ from ..core.fit import basis_or_ones, constant_in
 from ..core.network import least_squares
 from ..models.expansion import expand, parts_of_f
 from ..models.single import NetworkFit, ParzenFit
-from .training import Targets, TwoClasses
+from ..solvers.limits import Limit
+from .training import Run, Targets, TwoClasses, reported
 
 MOST_POINTS = 20_000
 
@@ -70,7 +71,13 @@ def parzenclass(
 
 @returns_all
 def regsolve(
-    K: Numbers, T: PointsLike, y: Numbers, lambda_: Scalar, *, nargout: int | None = None
+    K: Numbers,
+    T: PointsLike,
+    y: Numbers,
+    lambda_: Scalar,
+    *,
+    max_seconds: Scalar = None,
+    nargout: int | None = None,
 ) -> NetworkFit:
     """Minimise the squared error of Kc + Td against y, plus lambda c'Kc.
 
@@ -84,6 +91,8 @@ def regsolve(
         The basis. Empty means none, not a constant.
     y : array_like, shape (n,) or (n, 1)
     lambda_ : float
+    max_seconds : float, optional
+        As in `svmclass`, but a factorisation that has begun is finished.
 
     Returns
     -------
@@ -96,6 +105,7 @@ def regsolve(
     >>> regsolve(np.eye(2), [], [2, 4], 1).c
     array([1., 2.])
     """
+    run, limit = Run(), Limit.of(max_seconds)
     targets, ridge = as_vector("y", y), as_scalar("lambda_", lambda_, least=0)
     size, column = len(targets), is_column(y)
     check_size("regsolve", size, MOST_POINTS, "points", "use svmreg or svmregL2")
@@ -105,13 +115,14 @@ def regsolve(
             f"K has shape {matrix.shape}; for y's {size} entries it must be square, n by n"
         )
     basis = np.empty((size, 0)) if is_omitted(T) else as_rows("T", as_dense("T", T), size, "y")
-    weights, coefficients = least_squares(matrix, targets, ridge, basis)
+    weights, coefficients, report = least_squares(matrix, targets, ridge, basis, limit)
     plain = basis.shape[1] < 2 and bool((basis == 1).all())
     c, d = (
         oriented(weights, column),
         float(coefficients.sum()) if plain else oriented(coefficients, column),
     )
     described = Origin("function", "numerical", basis=not plain, points=size).as_fields()
+    described["info"] = reported(report, "numerical", ridge * float(weights @ targets), run, False)
     return NetworkFit(
         c=c, d=d, xsup=np.empty((0, 0)), w=c, w0=d, b=d, pos=np.arange(size), **described
     )
@@ -136,6 +147,7 @@ def rncalc(
     *,
     phi: BasisLike = None,
     span: BasisLike = None,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> NetworkFit:
     """Train a regularisation (RBF) network: `regsolve` on the kernel matrix of `xapp`.
@@ -150,6 +162,8 @@ def rncalc(
     lambda_ : float
     T, phi, span : array_like of shape (n, m) or callable, optional
         The basis. Left out, it is the constant; empty or None, there is no constant.
+    max_seconds
+        As in `regsolve`.
 
     Returns
     -------
@@ -158,23 +172,25 @@ def rncalc(
 
     Examples
     --------
-    >>> c, d = rncalc([0, 100], [1, 3], "gaussian", 1, 1)
+    >>> c, d = rncalc([0, 7], [1, 3], "gaussian", 1, 1)
     >>> c, round(d, 6)
     (array([-0.5,  0.5]), 2.0)
     """
+    limit = Limit.of(max_seconds)
     size, ridge = len(as_vector("yapp", yapp)), as_scalar("lambda_", lambda_, least=0)
     check_size("rncalc", size, MOST_POINTS, "points", "use svmreg or svmregL2")
     given = _trend_basis(T, one_basis(phi, span), size)
     with_trend = not is_omitted(given)
     data = Targets("xapp yapp T", xapp, yapp, kernel, kerneloption, given, centre=with_trend)
     basis = basis_or_ones(data.basis, size) if with_trend else np.empty((size, 0))
-    c, d = least_squares(data.sample.whole(), data.y, ridge, basis)
+    c, d, report = least_squares(data.sample.whole(), data.y, ridge, basis, limit)
+    info = reported(report, data.sample.kernel.name, ridge * float(c @ data.y), data.run, False)
     rows = np.arange(size)
     c, constant = uncentred_terms(data.sample, rows, c, np.ones(size, bool))
     if constant:
         d = d + constant * np.asarray(constant_in(data.basis))
     fields = data.function(rows, c, d if with_trend else np.zeros(1))
-    return NetworkFit(**fields, c=fields["w"], d=fields["w0"])
+    return NetworkFit(**fields, c=fields["w"], d=fields["w0"], info=info)
 
 
 def rnval(

@@ -7,7 +7,7 @@ from ..conventions.inputs import as_scalar, default, is_column, is_omitted
 from ..conventions.results import oriented, returns_all
 from ..conventions.training import as_fraction
 from ..conventions.types import Array, KernelLike, Numbers, OptionLike, PointsLike, Scalar, Solver
-from ..core.oneclass import one_class, smallest_sphere
+from ..core.oneclass import ONE_CLASS_RIDGE, one_class, smallest_sphere
 from ..kernels.functions import inverse_norms
 from ..kernels.gram import Coded
 from ..kernels.memory import check_output
@@ -40,6 +40,7 @@ def svmoneclass(
     *,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> OneClassFit:
     """Train a one-class machine, which is positive on most of the data.
@@ -53,7 +54,7 @@ def svmoneclass(
         If it is empty, G is ``kerneloption.matrix`` as given.
     nu : float
         At most this fraction of the training points score below 0.
-    kernel, kerneloption, verbose, alphainit, solver, tol, nargout
+    kernel, kerneloption, verbose, alphainit, solver, tol, max_seconds, nargout
         As in `svmclass`.
 
     Returns
@@ -69,17 +70,17 @@ def svmoneclass(
 
     Examples
     --------
-    >>> svmoneclass([0, 100], "gaussian", 1, 0.5).alpha
+    >>> svmoneclass([0, 3], "gaussian", 1, 0.5).alpha
     array([0.5, 0.5])
     """
-    settings, fraction = Settings.of(solver, tol, verbose), as_fraction(nu)
+    settings, fraction = Settings.of(solver, tol, verbose, max_seconds), as_fraction(nu)
     data, with_block = Unlabelled(x, kernel, kerneloption, centre=False), nargout in (None, 5)
     if with_block:
         check_output("the output Ksup", int(fraction * data.size) ** 2, fewer_outputs(4))
     start, gram = data.start(alphainit), data.gram(settings)
     if data.sample.points is not None and (gram.diagonal != 1).any():
         gram = Coded(gram, np.arange(data.size), inverse_norms("x", gram.diagonal)[:, None])
-    fit = one_class(gram, fraction, settings, start)
+    fit = one_class(gram, 1 / (fraction * data.size), ONE_CLASS_RIDGE, settings, start)
     if with_block:
         check_output("the output Ksup", len(fit.support) ** 2, fewer_outputs(4))
     return OneClassFit(
@@ -140,6 +141,7 @@ def r2smallestsphere(
     *,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> SphereFit:
     """Find the smallest sphere around the points, in feature space.
@@ -155,7 +157,7 @@ def r2smallestsphere(
         inf or 0 adds nothing to K.
     betainit : array_like of shape (n,) or fit, optional
         An earlier fit, or a guess at beta.
-    kernel, kerneloption, solver, tol, nargout
+    kernel, kerneloption, solver, tol, max_seconds, nargout
         As in `svmclass`.
 
     Returns
@@ -172,7 +174,10 @@ def r2smallestsphere(
     >>> round(r2smallestsphere([0, 1, 4], "linear").r2, 6)
     4.0
     """
-    settings, data = Settings.of(solver, tol), Unlabelled(x, kernel, kerneloption, centre=True)
+    settings, data = (
+        Settings.of(solver, tol, 0, max_seconds),
+        Unlabelled(x, kernel, kerneloption, centre=True),
+    )
     softness = 1 / (as_scalar("C", default(C, np.inf), least=0, finite=False) or np.inf)
     start = data.start(betainit, "betainit")
     fit = smallest_sphere(data.gram(settings), softness, settings, start)

@@ -68,6 +68,7 @@ def monqp(
     *,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> Minimum:
     """Minimise z'(H + lI)z / 2 - c'z, with A'z = b and 0 <= z <= C.
@@ -87,7 +88,7 @@ def monqp(
         Ignored.
     xinit : array_like, shape (n,), optional
         A starting guess. It need not be feasible.
-    verbose, solver, tol, nargout
+    verbose, solver, tol, max_seconds, nargout
         As in `svmclass`. `tol` is relative to the largest entry of `c`.
 
     Returns
@@ -107,7 +108,7 @@ def monqp(
     >>> xnew, pos
     (array([1.5, 0.5]), array([0, 1]))
     """
-    run, settings = Run(), Settings.of(solver, tol, verbose)
+    run, settings = Run(), Settings.of(solver, tol, verbose, max_seconds)
     linear, column = as_vector("c", c), is_column(c)
     size, hessian = len(linear), np.atleast_2d(as_array("H", H, finite=False))
     if hessian.shape != (size, size) or not size:
@@ -175,13 +176,14 @@ def monqpCinfty(
     *,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> UnboundedMinimum:
     """Minimise z'(H + lI)z / 2 - c'z, with A'z = b and z >= 0.
 
     Parameters
     ----------
-    H, c, A, b, l, verbose, X, ps, xinit, solver, tol, nargout
+    H, c, A, b, l, verbose, X, ps, xinit, solver, tol, max_seconds, nargout
         As in `monqp`.
 
     Returns
@@ -194,5 +196,19 @@ def monqpCinfty(
     >>> monqpCinfty(np.eye(2), [1, -1], [], []).xnew
     array([1.])
     """
-    found = monqp(H, c, A, b, np.inf, l, verbose, X, ps, xinit, solver=solver, tol=tol)
+    found = monqp.__wrapped__(
+        H,
+        c,
+        A,
+        b,
+        np.inf,
+        l,
+        verbose,
+        X,
+        ps,
+        xinit,
+        solver=solver,
+        tol=tol,
+        max_seconds=max_seconds,
+    )
     return UnboundedMinimum(**vars(found))

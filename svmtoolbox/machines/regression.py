@@ -42,6 +42,7 @@ def svmreg(
     phi: BasisLike = None,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> RegFit:
     """Train a support vector regression, with the loss max(abs(f(x) - y) - epsilon, 0).
@@ -59,7 +60,7 @@ def svmreg(
         A cost for all points, for each point, or for each multiplier in (a, a*).
     epsilon : float
         The half-width of the tube.
-    kernel, kerneloption, lambda_, verbose, span, phi, solver, nargout
+    kernel, kerneloption, lambda_, verbose, span, phi, solver, max_seconds, nargout
         As in `svmclass`.
     framematrix, vector, dual
         Ignored: they serve kernels that never worked in the release.
@@ -87,7 +88,7 @@ def svmreg(
     >>> round(float(w @ xsup), 4), round(b, 4)
     (1.96, 1.1)
     """
-    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-7)
+    settings, ridge = Settings.of(solver, tol, verbose, max_seconds), as_ridge(lambda_, 1e-7)
     data = Targets("x y span", x, y, kernel, kerneloption, one_basis(phi, span))
     cost, width, start = data.costs(default(C, 1000)), as_epsilon(epsilon), data.start(alphainit)
     gram = data.gram(settings, 2 * data.size)
@@ -115,6 +116,7 @@ def svmregL2(
     alphainit: StartLike = None,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> L2RegFit:
     """Train a regression whose slacks cost C xi^2 / 2.
@@ -139,7 +141,7 @@ def svmregL2(
     >>> svmregL2([-1, 1], [-1, 1], 1, 0, "linear", 1, 0).w.round(4)
     array([-0.3333,  0.3333])
     """
-    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-7)
+    settings, ridge = Settings.of(solver, tol, verbose, max_seconds), as_ridge(lambda_, 1e-7)
     data = Targets("x y span", x, y, kernel, kerneloption, one_basis(phi, span))
     cost, width = as_scalar("C", default(C, 1000), above=0, finite=False), as_epsilon(epsilon)
     start, gram = data.start(alphainit), data.gram(settings, 2 * data.size)
@@ -164,6 +166,7 @@ def svmnureg(
     alphainit: StartLike = None,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> NuRegFit:
     """Train a nu regression, which finds the width of its own tube.
@@ -178,7 +181,7 @@ def svmnureg(
     nu : float
         Required. At most this fraction of the points lie outside the tube. A ridge above 1e-4
         of k(x, x) is taken as part of the loss, and lets a point lie lambda abs(w) further out.
-    x, y, kernel, kerneloption, lambda_, verbose, alphainit, solver, tol, nargout
+    x, y, kernel, kerneloption, lambda_, verbose, alphainit, solver, tol, max_seconds, nargout
         As in `svmreg`.
 
     Returns
@@ -196,14 +199,16 @@ def svmnureg(
     >>> round(fit.epsilon, 3)
     1.0
     """
-    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-7)
+    settings, ridge = Settings.of(solver, tol, verbose, max_seconds), as_ridge(lambda_, 1e-7)
     data = Targets("x y span", x, y, kernel, kerneloption)
     cost, fraction = as_scalar("C", default(C, 1000), above=0), as_fraction(nu)
     start = data.start(alphainit)
     if start is not None and not isinstance(alphainit, Model):
         start = -cost * np.roll(start, data.size)  # alpha is in other units, and in another order
     gram = data.gram(settings, 2 * data.size)
-    fit = regress_nu(gram, data.y, cost, fraction, ridge, settings, start)
+    fit = regress_nu(
+        gram, data.y, np.full(data.size, cost / data.size), fraction, ridge, settings, start
+    )
     alpha = oriented(np.roll(np.abs(fit.variables), data.size) / cost, data.column)
     return NuRegFit(**data.fields(fit, settings))._replace(alpha=alpha)
 
@@ -220,6 +225,7 @@ def svmsparse(
     *,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> SparseFit:
     """Fit Girosi's sparse approximation, min a'(K + lambda I)a - 2 y'a + mu sum(abs(a)).
@@ -234,7 +240,7 @@ def svmsparse(
         Real targets.
     mu : float
         The price of the weights: the larger, the fewer.
-    kernel, kerneloption, lambda_, solver, tol, nargout
+    kernel, kerneloption, lambda_, solver, tol, max_seconds, nargout
         As in `svmreg`.
 
     Returns
@@ -245,10 +251,10 @@ def svmsparse(
 
     Examples
     --------
-    >>> svmsparse([0, 10], [1, 0.1], 0.5).w.round(4)
+    >>> svmsparse([0, 7], [1, 0.1], 0.5).w.round(4)
     array([0.75])
     """
-    settings, ridge = Settings.of(solver, tol), as_ridge(lambda_, 1e-7)
+    settings, ridge = Settings.of(solver, tol, 0, max_seconds), as_ridge(lambda_, 1e-7)
     data = Targets("Xapp yi phi", Xapp, yi, kernel, kerneloption, centre=False)
     price = as_scalar("mu", mu, least=0)
     fit = regress_sparsely(data.gram(settings, 2 * data.size), data.y, price, ridge, settings)

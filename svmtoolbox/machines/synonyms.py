@@ -49,13 +49,14 @@ def svmclassLS(
     alphainit: StartLike = None,
     *,
     phi: BasisLike = None,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> LSClassFit:
     """Train `svmclass`, under the release's name for large problems.
 
     Parameters
     ----------
-    x, y, C, lambda_, kernel, kerneloption, verbose, span, phi, alphainit, nargout
+    x, y, C, lambda_, kernel, kerneloption, verbose, span, phi, alphainit, max_seconds, nargout
         As in `svmclass`. The memory hints `qpsize` and `chunksize` are ignored. `x` may be a struct
         that names a file, as in `fileaccess`; `xsup` is then one too.
 
@@ -71,8 +72,22 @@ def svmclassLS(
     array([1, 2])
     """
     points = from_file("x", x)
-    fit = svmclass(points, y, C, lambda_, kernel, kerneloption, verbose, phi, alphainit, span=span)
-    return LSClassFit(**_fields(fit, x), status=1, cost=fit.obj)._replace(timeps=np.empty((0, 0)))
+    fit = svmclass.__wrapped__(
+        points,
+        y,
+        C,
+        lambda_,
+        kernel,
+        kerneloption,
+        verbose,
+        phi,
+        alphainit,
+        span=span,
+        max_seconds=max_seconds,
+    )
+    return LSClassFit(**_fields(fit, x), status=int(fit.info.certified), cost=fit.obj)._replace(
+        timeps=np.empty((0, 0))
+    )
 
 
 @returns_all
@@ -89,13 +104,14 @@ def svmclassL2LS(
     chunksize: object = None,
     *,
     phi: BasisLike = None,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> L2LSClassFit:
     """Train `svmclassL2`, under the release's name for large problems.
 
     Parameters
     ----------
-    x, y, C, lambda_, kernel, kerneloption, verbose, span, phi, nargout
+    x, y, C, lambda_, kernel, kerneloption, verbose, span, phi, max_seconds, nargout
         As in `svmclassL2`. The memory hints `qpsize` and `chunksize` are ignored.
 
     Returns
@@ -108,7 +124,18 @@ def svmclassL2LS(
     >>> svmclassL2LS([-1, 1], [-1, 1], 1, 0, "linear").alpha.round(4)
     array([0.3333, 0.3333])
     """
-    fit = svmclassL2(from_file("x", x), y, C, lambda_, kernel, kerneloption, verbose, span, phi=phi)
+    fit = svmclassL2.__wrapped__(
+        from_file("x", x),
+        y,
+        C,
+        lambda_,
+        kernel,
+        kerneloption,
+        verbose,
+        span,
+        phi=phi,
+        max_seconds=max_seconds,
+    )
     return L2LSClassFit(**_fields(fit, x))._replace(timeps=np.empty((0, 0)))
 
 
@@ -121,13 +148,14 @@ def svmclassnpa(
     kerneloption: OptionLike = 1,
     verbose: Scalar = 0,
     *,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> NPAClassFit:
     """Train `svmclassL2` with no ridge: the problem of the nearest point algorithm.
 
     Parameters
     ----------
-    x, y, C, kernel, kerneloption, verbose, nargout
+    x, y, C, kernel, kerneloption, verbose, max_seconds, nargout
         As in `svmclassL2`. There is no lambda.
 
     Returns
@@ -140,7 +168,8 @@ def svmclassnpa(
     >>> svmclassnpa([-1, 1], [-1, 1], 1, "linear").w.round(4)
     array([-0.3333,  0.3333])
     """
-    return NPAClassFit(**vars(svmclassL2(x, y, C, 0, kernel, kerneloption, verbose)))
+    fit = svmclassL2.__wrapped__(x, y, C, 0, kernel, kerneloption, verbose, max_seconds=max_seconds)
+    return NPAClassFit(**vars(fit))
 
 
 @returns_all
@@ -155,13 +184,14 @@ def svmclasslib(
     span: BasisLike = None,
     *,
     phi: BasisLike = None,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> LibClassFit:
     """Train `svmclass` with no ridge: the problem for which the release calls LIBSVM.
 
     Parameters
     ----------
-    x, y, C, kernel, kerneloption, verbose, span, phi, nargout
+    x, y, C, kernel, kerneloption, verbose, span, phi, max_seconds, nargout
         As in `svmclass`. `lambda_` is ignored.
 
     Returns
@@ -174,7 +204,10 @@ def svmclasslib(
     >>> svmclasslib([0, 1, 3, 4], [-1, -1, 1, 1], 10, 0, "linear").w
     array([-0.5,  0.5])
     """
-    return LibClassFit(**vars(svmclass(x, y, C, 0, kernel, kerneloption, verbose, phi, span=span)))
+    fit = svmclass.__wrapped__(
+        x, y, C, 0, kernel, kerneloption, verbose, phi, span=span, max_seconds=max_seconds
+    )
+    return LibClassFit(**vars(fit))
 
 
 def svmvallib(
@@ -220,13 +253,14 @@ def svmregLS(
     verbose: Scalar = 0,
     qpsize: object = 100,
     *,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> LSRegFit:
     """Train `svmreg` with a plain bias, under the release's name for large problems.
 
     Parameters
     ----------
-    x, y, C, epsilon, kernel, kerneloption, lambda_, verbose, nargout
+    x, y, C, epsilon, kernel, kerneloption, lambda_, verbose, max_seconds, nargout
         As in `svmreg`. The memory hint `qpsize` is ignored.
 
     Returns
@@ -239,5 +273,15 @@ def svmregLS(
     >>> svmregLS(range(6), [1, 3, 5, 7, 9, 11], 100, 0.1, "linear").pos
     array([0, 5])
     """
-    fit = svmreg(from_file("x", x), y, C, epsilon, kernel, kerneloption, lambda_, verbose)
+    fit = svmreg.__wrapped__(
+        from_file("x", x),
+        y,
+        C,
+        epsilon,
+        kernel,
+        kerneloption,
+        lambda_,
+        verbose,
+        max_seconds=max_seconds,
+    )
     return LSRegFit(**_fields(fit, x))

@@ -1,6 +1,7 @@
 """One call of a trainer: its arguments, converted once, and the fields of its result."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,7 @@ def reported(report: Report, kernel: str, objective: float, run: Run, verbose: b
         objective,
         time.perf_counter() - run.started,
         tuple(report.trace),
+        report.failure,
     )
     if verbose:
         print("\n".join(f"{name:16}{text}" for name, text in info.summary().items()))
@@ -119,7 +121,9 @@ class Training:
         """The operator for problems of this many `variables`; by default, one for each point."""
         settings.admit(variables or self.size)
         self.sample.kernel.check_similarity()
-        return self.sample.gram(compiled=settings.solver == "smo", **sharing)
+        gram = self.sample.gram(compiled=settings.solver == "smo", **sharing)
+        self.sample.warn_if_identity(gram.row)
+        return gram
 
     def start(self, guess: StartLike, name: str = "alphainit") -> Array | None:
         """A guess at each point's weight."""
@@ -153,7 +157,8 @@ class Training:
         """The fields of a `MarginFit`."""
         weights, bias = uncentred(fit, self.sample, self.basis)
         fields = self.function(fit.support, weights, bias[0])
-        return fields | self.quantities(fit) | {"margin": float(fit.margin[0])}
+        own = {"margin": float(fit.margin[0]), "bounded": fit.support[~fit.free]}
+        return fields | self.quantities(fit) | own
 
     def quantities(self, fit: Fit) -> Fields:
         slack = oriented(fit.slack, self.column)
@@ -179,7 +184,8 @@ class TwoClasses(Training):
         """The fields of a `TwoClassFit`."""
         fields, info = self.with_margin(fit), self.info(fit, settings)
         fields |= {"alpha": np.abs(fields["w"]), "tps": info.seconds, "timeps": info.seconds}
-        return fields | {"obj": fit.objective, "info": info}
+        origin = replace(fields["origin"], level=fit.level)
+        return fields | {"obj": fit.objective, "info": info, "origin": origin}
 
 
 class Targets(Training):

@@ -36,14 +36,19 @@ from ..conventions.types import (
 from ..kernels.functions import unit_scales
 from ..kernels.table import given_matrix, is_numerical, make_kernel, precomputed
 from ..kernels.tiles import kernel_product
+from ..kernels.widths import asks_for_scale
 
 
 def chosen_kernel(
     kernel: KernelLike, option: OptionLike, origin: Origin, usual: str = "gaussian"
 ) -> tuple[KernelLike, OptionLike]:
-    """What the caller gives wins. What is left out is as in training, or else as in MATLAB."""
+    """What the caller gives wins. What is left out is as in training, or else as in MATLAB.
+
+    The width "scale" is the number that training found.
+    """
     kernel = default(kernel, origin.kernel or usual)
-    if is_omitted(option) and not callable(kernel) and as_text("kernel", kernel) == origin.kernel:
+    trained = is_omitted(option) or asks_for_scale(option)
+    if trained and not callable(kernel) and as_text("kernel", kernel) == origin.kernel:
         if origin.kernel == "numerical":
             raise ValueError(
                 "the model was trained with kernel 'numerical'; give kerneloption as "

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..conventions.inputs import as_rows, as_vector, default, is_column, is_omitted, is_sparse
+from ..conventions.inputs import as_rows, as_vector, default, is_column, is_omitted
 from ..conventions.marks import origin_of
 from ..conventions.results import oriented
 from ..conventions.types import (
@@ -23,7 +23,7 @@ from ..kernels.gram import scatter
 from .expansion import Expansion
 from .info import FitInfo
 from .model import Model, without_basis
-from .stack import distinct_rows
+from .stack import distinct_rows, one_above_another
 
 
 def pair_scores(
@@ -33,21 +33,17 @@ def pair_scores(
     weights, centres = as_vector("w", default(w, [])), sides[0]
     if not is_omitted(centres):
         both = [as_rows("xsup", side, len(weights), "w") for side in sides]
-        centres = _stacked(both)
+        if both[0].shape[1] != both[1].shape[1]:
+            raise ValueError(
+                "the two matrices of xsup differ in their columns; pass those of svmroc"
+            )
+        centres = one_above_another(both)
     signed = np.append(weights, -weights)
     new = Expansion("xtest xsup w", x, centres, signed, origin_of(w, *sides), kernel, option)
     if len(weights) and not (new.numerical or new.kernel.linear):
         kept, places = distinct_rows(new.centres)
         new.centres, signed = new.centres[kept], scatter(places, signed, len(kept))
     return oriented(new.times(signed), is_column(w))
-
-
-def _stacked(parts: list[Points]) -> Points:
-    from scipy.sparse import vstack
-
-    if parts[0].shape[1] != parts[1].shape[1]:
-        raise ValueError("the two matrices of xsup differ in their columns; pass those of svmroc")
-    return vstack(parts, "csr") if any(map(is_sparse, parts)) else np.vstack(parts)
 
 
 class RocFit(Model[list[Any]], outputs="xsup w w0 pos timeps alpha matriceind"):

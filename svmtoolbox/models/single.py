@@ -60,12 +60,16 @@ class MarginFit(FunctionFit[Points]):
         1 / norm(f): the distance in feature space from the frontier to either margin.
     primal, gap : float
         The primal objective, and its excess over the dual's. Both count the ridge.
+    bounded : ndarray
+        The 0-based rows of the support vectors whose multiplier has reached C. The others are free.
     """
 
     slack: Array
     margin: float
     primal: float
     gap: float
+    bounded: Indices
+    info: FitInfo
 
 
 class ParzenFit(FunctionFit[Points], outputs="xsup w w0"):
@@ -83,7 +87,6 @@ class TwoClassFit(MarginFit):
     tps: float
     timeps: Any  # a float; but empty from the LS functions, as in the release
     obj: float
-    info: FitInfo
     _decide = staticmethod(signs_of)
 
 
@@ -128,7 +131,6 @@ class TubeFit(MarginFit):
     alpha: Array
     epsilon: float
     obj: float
-    info: FitInfo
 
 
 class RegFit(TubeFit, outputs="xsup ysup w b pos alpha obj"):
@@ -159,6 +161,7 @@ class NetworkFit(FunctionFit[Array], outputs="c d"):
 
     c: Array
     d: Bias
+    info: FitInfo
 
 
 class RegionFit(Model[First]):

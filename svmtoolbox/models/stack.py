@@ -1,5 +1,9 @@
 """Stacked machines at new points: their scores and their votes."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
 from ..conventions.inputs import as_array, as_vector, is_column, is_omitted, is_sparse
@@ -17,54 +21,39 @@ from ..conventions.types import (
     PointsLike,
 )
 from ..core.multiclass import count_votes
+from ..kernels.gram import scatter
 from ..kernels.tiles import cut
-from .expansion import basis_matrix, expand
+from .expansion import Expansion, basis_matrix, expand
 
 FEW_ROWS = 4  # for which finding the shared support vectors costs more than it saves
 FEW_MACHINES = 50  # up to which their weights are multiplied as one dense matrix
 SCORES_AT_ONCE = 2**23  # 64 MB
 
 
-class Stack:
-    """A support vector that several machines share is computed once."""
+def weight_matrix(weights: Array, centres: Index, sizes: Index, count: int) -> Any:
+    """A row for each of `count` centres, and a column for each block of `sizes` terms."""
+    from scipy.sparse import csr_array
 
-    def __init__(
-        self,
-        x: PointsLike,
-        xsup: PointsLike,
-        w: Numbers,
-        b: Numbers,
-        nbsv: Numbers,
-        kernel: KernelLike,
-        option: OptionLike,
-        phi: BasisLike,
-    ) -> None:
-        from scipy.sparse import csr_array
+    if len(sizes) == 1:
+        return scatter(centres, weights, count)
+    machines = np.arange(len(sizes)).repeat(sizes)
+    matrix = csr_array((weights, (centres, machines)), shape=(count, len(sizes)))
+    return matrix.toarray() if len(sizes) <= FEW_MACHINES else matrix
 
-        self.new = new = expand("x xsup w", x, xsup, w, kernel, option)
-        self.size, self.column, origin = new.size, is_column(w), origin_of(b)
-        values = new.basis("phi", phi, origin)
-        if is_omitted(values) and origin.basis:
-            raise ValueError("phi is missing, but the model has a basis; pass it at the new points")
-        if is_omitted(values):
-            self.biases, self.basis = as_biases("b", b)[:, None], np.ones((self.size, 1))
-        else:
-            self.biases = as_biases("b", np.ravel(as_array("b", b, finite=False)))
-            self.biases = self.biases.reshape(len(as_vector("nbsv", nbsv)), -1)
-            self.basis = basis_matrix("phi", values, "b", self.size, self.biases.shape[1])
-        count = len(new.weights)
-        sizes = as_sizes("nbsv", nbsv, count, len(self.biases))
-        machine, centre = np.repeat(np.arange(len(sizes)), sizes), np.arange(count)
-        if not new.numerical and self.size > FEW_ROWS:
-            distinct, centre = distinct_rows(new.centres)
-            new.centres, count = new.centres[distinct], len(distinct)
-        self.weights = csr_array((new.weights, (centre, machine)), shape=(count, len(sizes)))
-        if len(sizes) <= FEW_MACHINES:
-            self.weights = self.weights.toarray()
+
+@dataclass
+class Machines:
+    """Machines on the same centres, at new points. `weights` is a `weight_matrix`."""
+
+    new: Expansion
+    weights: Any
+    biases: Array  # a row for each machine
+    basis: Array  # a row for each new point
 
     def scores(self, rows: slice = slice(None)) -> Array:
         """A column for each machine."""
-        scores = self.new.times(self.weights, rows) + self.basis[rows] @ self.biases.T
+        scores = self.basis[rows] @ self.biases.T
+        scores += self.new.times(self.weights, rows).reshape(scores.shape)
         scores[:, (self.biases == -np.inf).any(axis=1)] = -np.inf  # a class that had no point
         return scores
 
@@ -79,13 +68,47 @@ class Stack:
             )
         return count
 
-    def votes(self) -> Array:
+    def votes(self, tally: Callable[[Array, int], Array] = count_votes) -> Array:
         """A column for each class."""
-        count = self.classes()
-        votes = np.empty((self.size, count))
-        for rows in cut(self.size, 1 + SCORES_AT_ONCE // len(self.biases)):
-            votes[rows] = count_votes(self.scores(rows), count)
+        count, size = self.classes(), self.new.size
+        votes = np.empty((size, count))
+        for rows in cut(size, 1 + SCORES_AT_ONCE // len(self.biases)):
+            votes[rows] = tally(self.scores(rows), count)
         return votes
+
+
+class Stack(Machines):
+    """From a model's loose arrays. A support vector that machines share is computed once."""
+
+    def __init__(
+        self,
+        x: PointsLike,
+        xsup: PointsLike,
+        w: Numbers,
+        b: Numbers,
+        nbsv: Numbers,
+        kernel: KernelLike,
+        option: OptionLike,
+        phi: BasisLike,
+    ) -> None:
+        self.new = new = expand("x xsup w", x, xsup, w, kernel, option)
+        self.size, self.column, origin = new.size, is_column(w), origin_of(b)
+        values = new.basis("phi", phi, origin)
+        if is_omitted(values) and origin.basis:
+            raise ValueError("phi is missing, but the model has a basis; pass it at the new points")
+        if is_omitted(values):
+            self.biases, self.basis = as_biases("b", b)[:, None], np.ones((self.size, 1))
+        else:
+            self.biases = as_biases("b", np.ravel(as_array("b", b, finite=False)))
+            self.biases = self.biases.reshape(len(as_vector("nbsv", nbsv)), -1)
+            self.basis = basis_matrix("phi", values, "b", self.size, self.biases.shape[1])
+        count = len(new.weights)
+        sizes = as_sizes("nbsv", nbsv, count, len(self.biases))
+        centres = np.arange(count)
+        if not new.numerical and self.size > FEW_ROWS:
+            distinct, centres = distinct_rows(new.centres)
+            new.centres, count = new.centres[distinct], len(distinct)
+        self.weights = weight_matrix(new.weights, centres, sizes, count)
 
     def winners(self, merits: Array) -> Array:
         """The label of each row's largest entry, counting from 1. A tie goes to the lowest."""
@@ -100,3 +123,9 @@ def distinct_rows(points: Points) -> tuple[Index, Index]:
     first = first[sets]
     differ = (points != points[first]).sum(axis=1) > 0  # keys can collide
     return np.unique(np.where(differ, np.arange(len(first)), first), return_inverse=True)
+
+
+def one_above_another(parts: list[Points]) -> Points:
+    from scipy.sparse import vstack
+
+    return vstack(parts, "csr") if any(map(is_sparse, parts)) else np.vstack(parts)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..conventions.errors import check_size
+from ..conventions.errors import ConvergenceError, check_size
 from ..conventions.inputs import as_flag, as_scalar
 from ..conventions.training import as_ridge
 from ..conventions.types import (
@@ -28,6 +28,7 @@ from ..machines.training import TwoClasses
 from ..models.single import ClassFit
 from ..runtime.progress import progress
 from ..runtime.threads import on_cores
+from ..solvers.limits import Limit
 from .events import Stop
 from .follower import Follower, Moving
 
@@ -106,6 +107,8 @@ def svmpath(
     kernel: KernelLike = "gaussian",
     kerneloption: OptionLike = 1,
     verbose: Scalar = 0,
+    *,
+    max_seconds: Scalar = None,
 ) -> ClassPath:
     """Train the classifier of `svmclass` for every C at once.
 
@@ -118,6 +121,8 @@ def svmpath(
         At most 5000 points.
     yi, lambda_, kernel, kerneloption, verbose
         As in `svmclass`. The kernel must be positive definite.
+    max_seconds : float, optional
+        If it runs out, the error's ``fit`` is the path so far.
 
     Returns
     -------
@@ -132,6 +137,7 @@ def svmpath(
     >>> path.at(10).w
     array([-0.5,  0.5])
     """
+    limit = Limit.of(max_seconds)
     ridge, talk = as_ridge(lambda_, 1e-9), as_flag("verbose", verbose)
     data = TwoClasses("Xapp yi phi", Xapp, yi, kernel, kerneloption)
     data.costs(1)  # refuses a missing class
@@ -154,6 +160,8 @@ def svmpath(
             costs.append(found.t)
             weights.append(found.a)
             advance(sum(map(len, costs)))
+            if limit.seconds_left() <= 0:
+                break
     probe = np.cos(np.arange(len(y)) ** 2.0)
     kept = _bends(np.concatenate(costs), np.concatenate([a @ probe for a in weights]), start)
     alpha, filled = np.empty((kept.sum(), len(y))), 0
@@ -162,11 +170,16 @@ def svmpath(
         filled += mask.sum()
     options = {"lambda_": ridge, "kernel": kernel, "kerneloption": copy.deepcopy(kerneloption)}
     train = partial(svmclass, copy.deepcopy(Xapp), copy.deepcopy(yi), **options)
-    end = up.t if up.stop == Stop.ROUNDING else np.inf
+    end = np.inf if up.stop == Stop.END else up.t
     breakpoints = np.concatenate(costs)[kept]
     while len(tied := np.flatnonzero(np.diff(breakpoints) <= 0)):  # the two sides of a jump
         breakpoints[tied + 1] = np.nextafter(breakpoints[tied], np.inf)
-    return ClassPath(breakpoints, alpha.T, end, y, train)
+    path = ClassPath(breakpoints, alpha.T, end, y, train)
+    if up.stop not in (Stop.END, Stop.ROUNDING):
+        raise ConvergenceError(
+            f"max_seconds={limit.seconds:g} ran out at C={end:g}; raise it", path
+        )
+    return path
 
 
 def _bends(costs: Array, probe: Array, start: float) -> Mask:

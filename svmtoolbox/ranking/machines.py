@@ -129,6 +129,7 @@ def svmroc(
     *,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> RocFit:
     """Train a score that is higher on each positive than on each negative, by a margin.
@@ -140,7 +141,7 @@ def svmroc(
 
     Parameters
     ----------
-    x, y, C, lambda_, kernel, kerneloption, verbose, solver, tol, nargout
+    x, y, C, lambda_, kernel, kerneloption, verbose, solver, tol, max_seconds, nargout
         As in `svmclass`. `span`, `qpsize` and `kkttol` are ignored.
     kppv : int or inf
         inf takes all pairs, of which there may be 5 million. Otherwise, each positive that is among
@@ -169,7 +170,7 @@ def svmroc(
     >>> fit.matriceind[fit.pos], fit.decision_function([1, 3]).round(6)
     (array([[0, 1]]), array([0.5, 1.5]))
     """
-    settings, ridge = Settings.of(solver, tol, verbose), as_ridge(lambda_, 1e-9)
+    settings, ridge = Settings.of(solver, tol, verbose, max_seconds), as_ridge(lambda_, 1e-9)
     data, count = Ranked(x, y, kernel, kerneloption), _as_neighbours(kppv)
     if is_omitted(matriceind):
         pairs = data.all_pairs() if count == np.inf else data.neighbouring_pairs(count)
@@ -194,13 +195,14 @@ def svmrocCS(
     *,
     solver: Solver = "auto",
     tol: float = 1e-6,
+    max_seconds: Scalar = None,
     nargout: int | None = None,
 ) -> RocFit:
     """Train `svmroc` with a ridge of 1e-7, and with the pairs always in order of distance.
 
     Parameters
     ----------
-    x, y, C, kppv, margin, kernel, kerneloption, verbose, solver, tol, nargout
+    x, y, C, kppv, margin, kernel, kerneloption, verbose, solver, tol, max_seconds, nargout
         As in `svmroc`. `lambda_` and `span` are ignored.
 
     Returns
@@ -213,7 +215,10 @@ def svmrocCS(
     >>> svmrocCS([0, 1, 3, 4], [-1, -1, 1, 1], 10, 1, 1, 0, "linear", 1).matriceind
     array([[0, 1]])
     """
-    data, settings = Ranked(x, y, kernel, kerneloption), Settings.of(solver, tol, verbose)
+    data, settings = (
+        Ranked(x, y, kernel, kerneloption),
+        Settings.of(solver, tol, verbose, max_seconds),
+    )
     pairs = data.neighbouring_pairs(_as_neighbours(kppv))
     fields = data.ranking(pairs, C, margin, CS_RIDGE, settings, None)
     return RocFit(**fields | {"alpha": fields["w"]})

@@ -20,6 +20,7 @@ def active_set(state: State, tol: float, floor: float = 0, rounds: int | None = 
     """
     free, stalls, futile = state.free(), 0, 0
     for _ in range(rounds or tuning.ROUNDS + tuning.ROUNDS_EACH * len(state)):
+        state.notes.checkpoint()
         before = state.a.copy()
         free = minimise_face(state, free, max(tol * state.scale(), floor))
         if state.pairwise:
@@ -53,7 +54,7 @@ def minimise_face(state: State, free: Index, goal: float) -> Index:
         return free
     face = Face(state, free)
     goal = max(goal / 4, state.noise())
-    while face.step(goal):
+    while not state.notes.spent() and face.step(goal):
         state.notes.count(steps=1)
     state.move(free, face.a)
     state.multipliers += face.multipliers()
@@ -149,6 +150,8 @@ class Face:
                 vars(self).update(vars(trial) if lower else {})
                 self.state.notes.stiff |= bool(lower) and len(self.others) > tuning.STIFF
                 return bool(lower)
+            if self.state.notes.spent():
+                break
             direction = trial._newton()
         return False
 

@@ -1,6 +1,7 @@
 """The choice among the methods, and the hand-over from one that misses."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,8 @@ from ..runtime.threads import on_cores
 from . import tuning
 from .certificate import MOST_ROUNDING, Measurement, Verdict, certify, measure
 from .equalities import Equalities
-from .feasible import tidy
+from .feasible import restore_feasibility
+from .limits import UNLIMITED, Limit, Stopped
 from .methods import METHODS, Job
 from .problem import NoMinimum, Phase, Problem, Report, Solution
 from .state import Notebook, State
@@ -29,12 +31,27 @@ class Settings:
     verbose: bool = False
     on_overlap: Callable[[], None] | None = None  # for a classifier to call as soon as it knows
     points: int | None = None  # the size that "auto" goes by, if not the number of variables
+    limit: Limit = UNLIMITED
+    keeps_failure: bool = False  # an answer that is not certified is returned, and marked
 
     @classmethod
-    def of(cls, solver: Solver, tol: Scalar, verbose: Scalar = 0) -> "Settings":
+    def of(
+        cls,
+        solver: Solver,
+        tol: Scalar,
+        verbose: Scalar = 0,
+        max_seconds: Scalar = None,
+        max_iter: Scalar = None,
+    ) -> "Settings":
+        """A trainer's settings. It raises a failure itself, with the model: see `returns_all`."""
         look_up("solver", solver, METHODS)
-        tolerance = as_scalar("tol", default(tol, 1e-6), above=0)
-        return cls(as_text("solver", solver), tolerance, as_flag("verbose", verbose))
+        return cls(
+            as_text("solver", solver),
+            as_scalar("tol", default(tol, 1e-6), above=0),
+            as_flag("verbose", verbose),
+            limit=Limit.of(max_seconds, max_iter),
+            keeps_failure=True,
+        )
 
     def for_points(self, points: int) -> "Settings":
         return replace(self, points=points)
@@ -49,7 +66,7 @@ class Settings:
 
 @on_cores
 def solve(problem: Problem, settings: Settings, start: Array | None = None) -> Solution:
-    """Return a certified optimum, or raise."""
+    """Return a certified optimum, or raise unless the `settings` keep failures."""
     size, first = len(problem.linear), settings.solver
     if first == "auto":
         small = start is None and (settings.points or size) <= SMALL and size <= tuning.QUICK_DENSE
@@ -65,8 +82,11 @@ def solve(problem: Problem, settings: Settings, start: Array | None = None) -> S
                 closed = np.log(gap / state.scale()) / np.log(min(settings.tol, 0.5))
                 advance(50 * np.mean(state.violations() <= 0) + 49 * np.clip(closed, 0, 1))
 
-        solution = Attempt(problem, settings.tol, Notebook(watch)).run(first, start)
-        advance(100)
+        solution = Attempt(problem, settings.tol, Notebook(watch, settings.limit)).run(first, start)
+        if not solution.report.failure:
+            advance(100)
+        elif not settings.keeps_failure:
+            raise ConvergenceError(solution.report.failure)
     return solution
 
 
@@ -77,7 +97,8 @@ class Attempt:
         self.problem, self.tol, self.notes = problem, tol, notes
         self.equalities = Equalities.of(problem.equalities, problem.rhs, problem.groups)
         self.names: list[str] = []
-        self.violation, self.rounding = np.inf, 0.0  # the least and the largest that were met
+        self.nearest: Solution | None = None  # of the answers that were not certified
+        self.rounding, self.stopped = 0.0, False  # the largest that was met; by the limit
 
     def run(self, first: str, start: Array | None) -> Solution:
         size = len(self.problem.linear)
@@ -91,19 +112,31 @@ class Attempt:
             except NoMinimum:
                 # A wild guess can pass for a ray, and a ridge on a convex problem rules one out.
                 convex = self.problem.gram.definite is not False and not self.notes.indefinite
-                if guess is None and not (convex and self.problem.ridge.all()):
+                open_ended = np.isinf(self.problem.upper - self.problem.lower).any()
+                if guess is None and open_ended and not (convex and self.problem.ridge.all()):
                     raise NoMinimum(self.problem.unbounded) from None
                 solution, self.rounding = None, np.inf
             except np.linalg.LinAlgError:
                 solution = None
             if solution:
                 return solution
+            if self.stopped:
+                break
             # Huge weights from a cold start are the problem's own: others would find them too.
             if guess is not None:
                 self.rounding = 0.0
             elif self.rounding > MOST_ROUNDING and size > tuning.QUICK_DENSE:
                 break
-        raise ConvergenceError(self.diagnosis())
+        return self.failed()
+
+    def failed(self) -> Solution:
+        """The nearest miss, marked as such. If all overflowed, that is the starting point."""
+        if self.nearest is None:
+            self.judged(self.state_at_zero())
+        assert self.nearest is not None
+        report = self.nearest.report
+        report.failure, report.stopped = self.diagnosis(report.violation), self.stopped
+        return self.nearest
 
     def state_at_zero(self) -> State:
         p, e, size = self.problem, self.equalities, len(self.problem.linear)
@@ -122,35 +155,48 @@ class Attempt:
         """Run one method. A miss is retried from the certificate's fresh gradient."""
         state, target, method = self.state_at_zero(), self.equalities.target, METHODS[name]
         self.notes.rounding, tol = np.inf, tuning.AIM * self.tol
-        self.names += method.run(Job(state, target, tol, start))
+        try:
+            self.names += method.run(Job(state, target, tol, start))
+        except Stopped:
+            self.names.append("smo" if name == "auto" else name)
         best: Solution | None = None
         for retry in range(tuning.RETRIES + 1):
+            self.stopped = self.notes.spent()
             if not np.isfinite(state.a).all():
                 break
-            tidy(state, target, self.tol)
-            sharper = self.problem.gram.sharper(
-                state.a, tuning.KERNEL_ERROR * self.tol * state.scale()
-            )
-            if sharper:
-                self.problem, state.gram = replace(self.problem, gram=sharper), sharper
-            found = self.measured(state)
-            state.centre()
-            multipliers = self.equalities.back @ state.multipliers
-            verdict = certify(self.problem, state.a, multipliers, found, self.tol)
+            verdict, found = self.judged(state)
             if verdict.certified and (best is None or verdict.violation < best.report.violation):
-                best = self.solution(state, multipliers, verdict)
+                best = found
             # Exact sums can improve on the rounding that the certificate allows for.
             if best and (best.report.violation <= self.tol or not state.gram.linear):
                 break
-            self.violation = min(self.violation, verdict.violation)
             self.rounding = max(self.rounding, verdict.rounding)
-            if retry == tuning.RETRIES or (
-                verdict.rounding > 2 * MOST_ROUNDING and not state.gram.linear
-            ):
+            hopeless = verdict.rounding > 2 * MOST_ROUNDING and not state.gram.linear
+            if self.stopped or hopeless or retry == tuning.RETRIES:
                 break
             self.notes.rounding = verdict.rounding * state.scale()
-            method.resume(state, target, tol)
+            with suppress(Stopped):
+                method.resume(state, target, tol)
         return best
+
+    def judged(self, state: State) -> tuple[Verdict, Solution]:
+        """Put `state` to the certificate, and remember it if it is the nearest miss."""
+        restore_feasibility(state, self.equalities.target, self.tol)
+        allowed = tuning.KERNEL_ERROR * self.tol * state.scale()
+        if accurate := self.problem.gram.sharper(state.a, allowed):
+            self.problem, state.gram = replace(self.problem, gram=accurate), accurate
+        found = self.measured(state)
+        state.centre()
+        if self.stopped:
+            state.fit_multipliers()
+        multipliers = self.equalities.back @ state.multipliers
+        verdict = certify(self.problem, state.a, multipliers, found, self.tol)
+        solution = self.solution(state, multipliers, verdict)
+        if not verdict.certified and (
+            self.nearest is None or not verdict.violation >= self.nearest.report.violation
+        ):
+            self.nearest = solution
+        return verdict, solution
 
     def measured(self, state: State) -> Measurement:
         """Have the certificate measure the gradient, and let `state` go on from that."""
@@ -175,10 +221,13 @@ class Attempt:
         names, free = list(dict.fromkeys(self.names)), len(state.free())
         at_bound = int(np.count_nonzero(a)) - free
         report = Report(names, self.notes.phases, verdict.violation, free, at_bound, indefinite)
+        report.steps = [self.notes.steps]
         return Solution(a, multipliers, state.gradient.copy(), float(objective), report)
 
-    def diagnosis(self) -> str:
-        remedy = self.problem.remedy
+    def diagnosis(self, violation: float) -> str:
+        remedy, limit = self.problem.remedy, self.notes.limit
+        if self.stopped:
+            return limit.out_of_time() if self.notes.steps_left() > 0 else limit.out_of_steps()
         if self.rounding > MOST_ROUNDING:
             return (
                 "the weights times the kernel values are too large for float64: rounding alone "
@@ -186,7 +235,7 @@ class Attempt:
             )
         return (
             f"no solver reached tol={self.tol:g}: the least KKT violation was "
-            f"{self.violation:.1e}, because the problem is badly conditioned; {remedy}"
+            f"{violation:.1e}, because the problem is badly conditioned; {remedy}"
         )
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from ..conventions.types import Array, Index, Points
 from ..kernels.measures import filled_means, minus_row, squared_norms
 from ..runtime.jit import compiled
-from ..runtime.threads import checkpoint
 from . import tuning
 from .feasible import feasible_point
 from .state import State
@@ -72,7 +71,7 @@ def coordinate_descent(state: State, features: Points, target: Array, tol: float
     residual = state.a @ basis - target
     active, worst, best, spent, reached = np.arange(size), np.inf, np.inf, 0, 0
     while spent - reached < tuning.COORDINATE_PATIENCE * size:
-        checkpoint()
+        state.notes.checkpoint()
         rng.shuffle(active)
         whole, before = len(active) == size, forces.copy()
         kept, worst = _epoch(*arrays, w, active, worst)

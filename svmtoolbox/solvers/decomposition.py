@@ -50,6 +50,7 @@ def descend(
         else:
             settled = not len(rest) or now.gap < tuning.SETTLED * now.scale
             method(state, index, now, goal if settled else max(goal, now.gap / tuning.DECIDED_GAIN))
+        state.notes.checkpoint()
         state.add_product(rest, index, state.a[index] - before, slack)
 
 
@@ -96,6 +97,7 @@ def samples(size: int) -> list[tuple[Index, Index]]:
 
 def enlarge(state: State, sample: Index, added: Index, sums: Array) -> None:
     """Bring the variables `added` into play, and give the `sample` its share of the `sums`."""
+    state.notes.checkpoint()
     allowed = tuning.SINGLE_SLACK * (state.scale() or 1.0)
     state.refresh(added, allowed)
     if sums.any():

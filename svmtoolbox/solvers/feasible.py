@@ -103,7 +103,7 @@ def balanced(weights: Array, free: Mask) -> Array:
     return weights
 
 
-def tidy(state: State, target: Array, tol: float) -> None:
+def restore_feasibility(state: State, target: Array, tol: float) -> None:
     """Put on its bound whatever only rounding keeps off it, and restore the equalities.
 
     The gradient is left as it was, for the certificate to recompute.

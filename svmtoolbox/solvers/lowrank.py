@@ -13,7 +13,7 @@ from ..conventions.types import Array, Index
 from ..kernels.exact import exact_product
 from ..kernels.measures import EPS
 from ..kernels.tiles import halves
-from ..runtime.threads import checkpoint, share
+from ..runtime.threads import share
 from . import tuning
 from .certificate import MOST_ROUNDING
 from .feasible import feasible_point
@@ -86,7 +86,7 @@ def pivoted_cholesky(state: State) -> Array | None:
         while (
             rank < len(rows) and remainder[pivot := chosen[k := remainder[chosen].argmax()]] > least
         ):
-            checkpoint()
+            state.notes.checkpoint()
             rows[rank] = (block[k] - rows[first:rank, pivot] @ rows[first:rank]) / remainder[
                 pivot
             ] ** 0.5
@@ -116,7 +116,7 @@ def _primal_step(
 
     step = clipped(wish)
     for _ in range(tuning.PRIMAL_NEWTON_STEPS):
-        checkpoint()
+        state.notes.checkpoint()
         free = ((lower < step) & (step < upper)).nonzero()[0]
         scaled = both[free] / np.sqrt(ridge[free, None])
         hessian = _gram_matrix(scaled) + np.diag(np.where(own, 1, tuning.FLAT / ridge.max()))

@@ -1,7 +1,7 @@
 """The quadratic problem that every machine builds and every solver takes."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..conventions.types import Array, Index
 from ..kernels.gram import Gram
@@ -71,6 +71,9 @@ class Report:
     at_bound: int  # at a bound other than 0
     indefinite: bool = False
     overlap: bool = False  # set by classifiers: only the ridge holds a hard margin's multipliers
+    failure: str = ""  # why the answer is not certified, if it is not
+    stopped: bool = False  # the cause is a `Limit`
+    steps: list[int] = field(default_factory=list)  # for each machine
 
     @classmethod
     def merged(cls, reports: Sequence["Report"]) -> "Report":
@@ -83,12 +86,15 @@ class Report:
             sum(report.at_bound for report in reports),
             any(report.indefinite for report in reports),
             any(report.overlap for report in reports),
+            next((report.failure for report in reports if report.failure), ""),
+            any(report.stopped for report in reports),
+            [steps for report in reports for steps in report.steps],
         )
 
 
 @dataclass
 class Solution:
-    """A certified optimum. `gradient` includes the ridge, but not the multipliers."""
+    """An optimum, unless `report` tells of a failure. `gradient` has no multipliers in it."""
 
     a: Array
     multipliers: Array

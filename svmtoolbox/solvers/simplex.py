@@ -12,6 +12,7 @@ from .state import Notebook, State
 def simplex(state: State) -> bool:
     """Move `state` to the point where Lemke's path ends; return whether it found one."""
     state.notes.begin("simplex", len(state))
+    state.notes.checkpoint()
     # Measure each variable from a finite bound, zero if it has one: a = origin + signs * x.
     signs = np.where((state.upper == 0) | np.isinf(state.lower), -1.0, 1.0)
     origin = np.where(signs > 0, state.lower, state.upper)
@@ -49,7 +50,8 @@ def lemke(matrix: Array, constant: Array, notes: Notebook) -> Array | None:
     """Find z >= 0 such that w = matrix @ z + constant >= 0 and w'z = 0, or return None.
 
     An artificial variable first makes every w non-negative. From then on, whenever a variable
-    leaves the basis its complement enters, until the artificial one leaves.
+    leaves the basis its complement enters, until the artificial one leaves. At a limit, it returns
+    the z that it has reached.
     """
     size = len(constant)
     if constant.min(initial=0) >= 0:
@@ -70,7 +72,7 @@ def lemke(matrix: Array, constant: Array, notes: Notebook) -> Array | None:
         table[row] = solved
         left = in_row[row]
         in_row[row], in_column[column] = in_column[column], left
-        if left == artificial:
+        if left == artificial or notes.spent():
             values = np.zeros(2 * size + 1)
             values[in_row] = table[:, -1]
             return values[size:-1]

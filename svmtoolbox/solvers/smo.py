@@ -8,7 +8,6 @@ import numpy as np
 from ..conventions.types import Array, Index
 from ..kernels.components import BlockDiagonal
 from ..kernels.measures import EPS32
-from ..runtime.threads import checkpoint
 from . import loops, tuning
 from .activeset import active_set, minimise_face
 from .state import State
@@ -80,6 +79,7 @@ def _alternate_in_double(
 
 
 def _block(state: State, index: Index, single: bool) -> Array:
+    state.notes.checkpoint()
     state.notes.count(values=len(index) ** 2, single=single)
     return state.gram.working_block(index, single)
 
@@ -95,11 +95,13 @@ def pair_steps(
 ) -> tuple[int, float]:
     """Give SMO about as long as Newton steps would take. Return its steps, and the gap left."""
     s, size, taken = state, len(index), 0
-    most = int(_patience(size, block.itemsize, free, s.notes.stiff, after_newton))
+    patience = _patience(size, block.itemsize, free, s.notes.stiff, after_newton)
+    most = int(min(patience, s.notes.steps_left()))
     overshoot = tuning.OVERSHOOT if 2 * free > size else tuning.LOW_OVERSHOOT
+    overshoot = overshoot if size >= tuning.LEAST_OVERSHOT else 1.0
     arrays = index, *_variables(s)
     while True:
-        checkpoint()
+        state.notes.checkpoint()
         burst = min(most - taken, tuning.BURST // len(index))
         steps, left, curved = loops.smo(block, *arrays, gap, goal, burst, overshoot, tuning.SLIGHT)
         s.notes.count(steps)
@@ -111,6 +113,7 @@ def pair_steps(
 
 def pair_steps_on_each(state: State, gram: BlockDiagonal, gap: float, goal: float) -> Array:
     """`pair_steps` on every component, in one call that is free of the GIL. Returns their gaps."""
+    state.notes.checkpoint()
     most = _patience(gram.layout[:, 1], gram.values.itemsize).astype(np.intp)
     pace = tuning.LOW_OVERSHOOT, tuning.SLIGHT
     steps, gaps = loops.smo_on_each(

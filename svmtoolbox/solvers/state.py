@@ -1,6 +1,7 @@
 """A point on its way to the optimum."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -9,7 +10,9 @@ import numpy as np
 from ..conventions.types import Array, Index
 from ..kernels.gram import Gram, Stored
 from ..kernels.measures import EPS
+from ..runtime.threads import checkpoint
 from . import tuning
+from .limits import UNLIMITED, Limit, Stopped
 from .problem import Phase
 
 PER_VARIABLE = "ridge", "linear", "lower", "upper", "basis", "groups", "a", "gradient", "error"
@@ -20,6 +23,10 @@ class Notebook:
     """What one solve has learnt and spent, shared by all its states."""
 
     watch: Callable[["State", float], None]  # is shown the whole problem's state, and its gap
+    limit: Limit = UNLIMITED
+    steps: int = 0
+    last_pass: float = 0.0  # seconds that the certificate will need, which the limit must leave
+    throughput: float = 0.0  # kernel values a second, at best
     phases: list[Phase] = field(default_factory=list)
     indefinite: bool = False
     needs_double: bool = False  # float32 blocks have proved too coarse
@@ -32,8 +39,23 @@ class Notebook:
     def count(self, steps: int = 0, values: int = 0, single: bool = False) -> None:
         phase = self.phases[-1]
         phase.steps += steps
+        self.steps += steps
         phase.single_values += values * single
         phase.double_values += values * (not single)
+
+    def steps_left(self) -> float:
+        return self.limit.steps - self.steps
+
+    def spent(self) -> bool:
+        """Whether the limit is reached. An estimate may cost no more than half of the time."""
+        reserve = min(self.last_pass, self.limit.seconds / 2)
+        return self.steps_left() <= 0 or self.limit.seconds_left() <= reserve
+
+    def checkpoint(self) -> None:
+        """Call this where the variables are within their box: the solve may end here."""
+        checkpoint()
+        if self.spent():
+            raise Stopped
 
 
 @dataclass
@@ -136,11 +158,18 @@ class State:
             return
         index, step = index[changed], step[changed]
         error = self.single_error(index, step) if allowed else np.inf
-        single = error < allowed
+        single, began = error < allowed, time.perf_counter()
         self.gradient[rows] += self.gram.product(index, step, rows, single)
         if single:
             self.add_error(rows, error)
         self.notes.count(values=len(rows) * len(index) * (not self.gram.held), single=bool(single))
+        if self.notes.limit.seconds < np.inf and not (self.gram.held or self.gram.linear):
+            self._foresee_last_pass(len(rows) * len(index), time.perf_counter() - began)
+
+    def _foresee_last_pass(self, values: int, seconds: float) -> None:
+        notes = self.notes
+        notes.throughput = max(notes.throughput, values / (seconds or np.inf))
+        notes.last_pass = len(self) * np.count_nonzero(self.a) / (notes.throughput or np.inf)
 
     def move(
         self, index: Index, values: Array, rows: Index | None = None, allowed: float = 0
@@ -157,6 +186,12 @@ class State:
         self.error[rows] = 0
         support = self.a.nonzero()[0]
         self.add_product(rows, support, self.a[support], allowed)
+
+    def fit_multipliers(self) -> None:
+        """Far from the optimum, the free variables tell the multipliers best."""
+        free = self.free()
+        if len(free) and len(self.multipliers):
+            self.multipliers -= np.linalg.lstsq(self.basis[free], self.slope()[free], rcond=None)[0]
 
     def centre(self) -> None:
         """Put each multiplier that stands alone in the middle of its optimal interval."""

@@ -57,6 +57,7 @@ REFINEMENTS = 8  # such passes; each gains three digits or more
 
 # SMO on one block
 OVERSHOOT, LOW_OVERSHOOT = 1.5, 1.4  # over-relaxation, if most variables are free and if not
+LEAST_OVERSHOT = 16  # variables: among fewer, plain steps tend to land on the optimum exactly
 SLIGHT = 0.05  # of the gap: a pair whose slopes differ by less is not worth a step
 SWEEPS = 4  # steps for each variable, before a Newton step is thought of
 BURST = 2 * 10**8  # entries swept in one compiled call: a tenth of a second, between interrupts

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..conventions.errors import check_size
+from ..conventions.errors import ConvergenceError, check_size
 from ..conventions.inputs import as_array, as_dense, as_vector, is_omitted
 from ..conventions.results import Result, returns_all, returns_first
 from ..conventions.types import Array, Numbers, OptionLike, PointsLike
@@ -14,6 +14,7 @@ from ..kernels.memory import check_output
 from ..kernels.tiles import kernel_matrix
 from ..kernels.wavelet import TensorWavelet
 from ..machines.networks import MOST_POINTS
+from ..solvers.limits import UNLIMITED
 
 
 class Bands(Result[Array], outputs="K Kt"):
@@ -127,7 +128,10 @@ def backfitting(
     ridges = as_vector("lambda_", lambda_, pages.shape[2])
     if ridges.min() <= 0:
         raise ValueError(f"lambda_ holds {ridges.min():g}; give each page a ridge above 0")
-    residual = least_squares(pages @ (1 / ridges), targets, 1.0, np.empty((len(targets), 0)))[0]
+    no_basis = np.empty((len(targets), 0))
+    residual, _, report = least_squares(pages @ (1 / ridges), targets, 1.0, no_basis, UNLIMITED)
+    if report.failure:
+        raise ConvergenceError(report.failure)
     return residual[:, None] / ridges
 
 

@@ -1,0 +1,1 @@
+"""Choosing the kernel's option, C, lambda and epsilon by cross-validation."""
