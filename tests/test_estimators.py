@@ -155,7 +155,10 @@ def test_a_kernel_on_strings_and_a_precomputed_one_in_cross_validation():
     ]
     ours, theirs = (
         cross_val_score(
-            module.SVC(kernel="precomputed", tol=1e-8), shared(words, words), y, scoring="roc_auc"
+            module.SVC(kernel="precomputed", tol=1e-8),
+            shared(words, words) + np.eye(35),
+            y,
+            scoring="roc_auc",
         )
         for module in (estimators, libsvm)
     )

@@ -3,7 +3,7 @@
 from copy import copy
 
 import numpy as np
-from scipy.linalg import lapack, qr_delete
+from scipy.linalg import lapack
 
 from ..conventions.types import Array, Index
 from ..kernels.measures import EPS
@@ -54,8 +54,10 @@ def minimise_face(state: State, free: Index, goal: float) -> Index:
         return free
     face = Face(state, free)
     goal = max(goal / 4, state.noise())
-    while not state.notes.spent() and face.step(goal):
-        state.notes.count(steps=1)
+    while not state.notes.spent() and state.notes.allowance >= 0 and face.step(goal):
+        state.notes.count(
+            steps=1, nanoseconds=tuning.CALL_COST + 3 * tuning.ENTRY_COST * len(free) ** 2
+        )
     state.move(free, face.a)
     state.multipliers += face.multipliers()
     return free[np.append(face.basic, face.others)]
@@ -110,6 +112,7 @@ class Face:
         while shift < 1e300:
             np.fill_diagonal(reduced, diagonal + shift * sizes)
             factor, failed = lapack.dpotrf(reduced.T)
+            self.state.notes.count(nanoseconds=tuning.CHOLESKY_COST * len(others) ** 3 / 3)
             if not failed:
                 return factor
             self.state.notes.indefinite |= shift > tuning.INDEFINITE_SHIFT
@@ -203,10 +206,9 @@ class Face:
         if len(gone) > 1 or len(self.others) < tuning.UPDATE_FROM:
             self.factor = None
             return
-        # Rotations restore the triangle in n^2 operations, where a new factor takes n^3.
-        unused = np.zeros_like(self.factor)
-        shorter = qr_delete(unused, self.factor, gone[0], 1, "col", True, False)[1]
-        self.factor = np.asfortranarray(shorter[:-1])
+        # Reflections restore the triangle in n^2 operations, where a new factor takes n^3.
+        assert self.factor is not None
+        self.factor = _without(self.factor, gone[0])
 
     def multipliers(self) -> Array:
         """The change of the multipliers that makes the slope of the basic variables zero."""
@@ -214,3 +216,17 @@ class Face:
         if rows.shape == (1, 1):
             return -slope / rows[0]
         return np.linalg.lstsq(rows, -slope, rcond=tuning.NEGLIGIBLE_ENTRY)[0]
+
+
+def _without(factor: Array, place: int) -> Array:
+    """The upper Cholesky factor of a matrix, once a row and its column are taken out."""
+    size, after = len(factor) - 1, slice(place + 1, None)
+    shorter = np.empty((size, size), order="F")
+    shorter[:place, :place], shorter[:place, place:] = factor[:place, :place], factor[:place, after]
+    shorter[place:, :place] = 0
+    if place < size:  # the row that leaves is folded into the triangle below it
+        row = factor[None, place, after]
+        shorter[place:, place:] = lapack.dtpqrt(0, min(size - place, 8), factor[after, after], row)[
+            0
+        ]
+    return shorter

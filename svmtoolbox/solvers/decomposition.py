@@ -71,9 +71,10 @@ def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:
         if decided or len(index) < tuning.SHRINK_BELOW * size:
             return index, rest, "decided" if decided else "shrunk"
     # While many variables have yet to enter, it is too early to settle all the free ones.
-    early = now.violators > tuning.EARLY * now.free or now.free + entering > room
-    floor = np.inf if early and now.free > tuning.SOME_FREE else -np.inf
-    quotas = entering // (2 * lots) + 1, tuning.SOME_FREE // lots + 1
+    early = now.violators > tuning.EARLY * now.free
+    some = tuning.SOME_FREE if early else int(tuning.ROOM_SHARE * room)
+    floor = np.inf if now.free > (some if early else room - entering) else -np.inf
+    quotas = entering // (2 * lots) + 1, some // lots + 1
     return *now.split((np.inf, floor), quotas), "working"
 
 

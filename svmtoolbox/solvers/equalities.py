@@ -60,6 +60,8 @@ class Equalities:
         first[groups] = np.arange(len(groups))
         if count > matrix.shape[1] or (matrix != (rows := matrix[first])[groups]).any():
             return None
+        if rows.shape == (count, count) and (rows == np.eye(count)).all():
+            return cls(matrix, rhs, rows, groups, int(count))
         sizes = np.abs(rows).max(axis=0)
         sizes[sizes == 0] = 1
         left, singular, right = np.linalg.svd(rows / sizes, full_matrices=False)

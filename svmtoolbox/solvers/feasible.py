@@ -119,5 +119,5 @@ def restore_feasibility(state: State, target: Array, tol: float) -> None:
     if np.count_nonzero(np.abs(a @ state.basis - target) > tuning.DRIFT * EPS * terms):
         state.a = feasible_point(state, a, target)
     sums = target[: state.count].tolist()
-    if sums and abs(sum(sums)) <= tuning.DEPENDENT * sum(map(abs, sums)):
+    if 0 < len(sums) <= 2 and abs(sum(sums)) <= tuning.DEPENDENT * sum(map(abs, sums)):
         state.a = np.clip(balanced(state.a, (lower < state.a) & (state.a < upper)), lower, upper)

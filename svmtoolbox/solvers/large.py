@@ -9,10 +9,12 @@ from ..conventions.types import Array, Index, Points
 from ..kernels.components import BlockDiagonal
 from . import tuning
 from .activeset import active_set
+from .barrier import follow_central_path, step_nanoseconds
 from .coordinates import coordinate_descent
-from .decomposition import descend, enlarge, samples
+from .decomposition import Method, descend, enlarge, samples
 from .interior import interior_point
 from .lagrangian import augmented_lagrangian
+from .limits import Crawling
 from .lowrank import held_by_ridge, pivoted_cholesky, solve_in_primal
 from .smo import pair_steps_on_each, solve_block
 from .state import State
@@ -21,26 +23,59 @@ from .survey import Survey, survey
 
 def decompose(state: State, target: Array, tol: float, cold: bool, with_cvxopt: bool) -> None:
     """Solve to `tol`. A `cold` state is at 0, and has yet to reach the equalities' `target`."""
-    size = len(state)
     if isinstance(state.gram, BlockDiagonal):
         _solve_components(state, state.gram, tol)
         return
-    features = state.gram.features() if size > tuning.TINY else None
-    if features is not None and _is_tall(state, features) and (cold or held_by_ridge(state)):
-        state.notes.begin("primal", size)
+    method = solve_block if state.pairwise else partial(_finish_with_basis, with_cvxopt)
+    features = state.gram.features() if len(state) > tuning.TINY else None
+    if features is None:
+        _by_working_sets(state, target, tol, cold, method)
+        return
+    try:
+        state.notes.allowance = tuning.TRIED_FIRST * _central_nanoseconds(state, features)
+        _by_primal_weights(state, features, target, tol, cold, method)
+        return
+    except Crawling:
+        pass
+    finally:
+        state.notes.allowance = np.inf
+    follow_central_path(state, features, target)
+    if not solve_in_primal(state, features, target, tol):
+        _by_working_sets(state, target, tol, False, method)
+
+
+def _central_nanoseconds(state: State, features: Points) -> float:
+    """About how long the central path would take; inf where it does not apply."""
+    bounded = np.isfinite(state.upper - state.lower).all()
+    if not bounded or held_by_ridge(state) or features.shape[1] > tuning.MOST_CENTRAL:
+        return np.inf
+    return tuning.USUAL_STEPS * step_nanoseconds(features, len(state))
+
+
+def _by_primal_weights(
+    state: State, features: Points, target: Array, tol: float, cold: bool, method: Method
+) -> None:
+    """A linear kernel is XX', and both of these methods work through w = X'a."""
+    if _is_tall(state, features) and (cold or held_by_ridge(state)):
         if solve_in_primal(state, dense(features), target, tol):
             return
         cold = False
     elif is_sparse(features):
-        state.notes.begin("coordinates", size)
         coordinate_descent(state, features, target, tol)
+        now = survey(state, np.arange(len(state)))
+        if state.notes.allowance < np.inf and now.gap > tuning.SETTLED * now.scale:
+            raise Crawling  # it gave up far from the optimum, where SMO is no better
         cold = False
-    method = solve_block if state.pairwise else partial(_finish_with_basis, with_cvxopt)
+    _by_working_sets(state, target, tol, cold, method)
+
+
+def _by_working_sets(state: State, target: Array, tol: float, cold: bool, method: Method) -> None:
+    size = len(state)
     may_be_primal = size > tuning.MANY_FREE and not state.gram.linear and held_by_ridge(state)
     for sample, added in samples(size) if cold else [(np.arange(size), np.arange(0))]:
         if may_be_primal and _looks_low_rank(state, len(sample) - len(added)):
             may_be_primal = False
-            state.notes.begin("primal", size)
+            state.notes.begin("factor", size)
             if (factor := pivoted_cholesky(state)) is not None:
                 if not solve_in_primal(state, factor, target, tol):
                     state.notes.begin("smo", size)
@@ -80,6 +115,7 @@ def _solve_components(state: State, gram: BlockDiagonal, tol: float) -> None:
     """Small problems side by side, most of which SMO settles in one go."""
     state.notes.begin("smo", len(state))
     now = survey(state, np.arange(len(state)))
+    tol *= tuning.FINE if len(gram.base) <= tuning.FEW else 1
     goal = tol * now.scale
     if now.gap > goal:
         for m in np.flatnonzero(~(pair_steps_on_each(state, gram, now.gap, goal) <= goal)).tolist():

@@ -12,6 +12,10 @@ class Stopped(Exception):
     """A `Limit` has been reached. The variables are where the solver left them."""
 
 
+class Crawling(Exception):
+    """A method has had as long as another would take. The variables are within their box."""
+
+
 @dataclass(frozen=True)
 class Limit:
     """`seconds` are shared by all the solves of one call, and each solve has its own `steps`."""

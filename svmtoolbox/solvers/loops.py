@@ -78,6 +78,7 @@ def smo(
     most: int,
     overshoot: float,
     slight: float,
+    coupled: float,
 ) -> tuple[int, float, bool]:
     """Move pairs of the variables `index`, until no gap passes `goal` or `most` steps are taken.
 
@@ -150,7 +151,9 @@ def smo(
         fall_room = a[v] - lower[v] if falls else np.inf
         step = min(rise_room, fall_room)
         if curvature * step > descent:
-            step = min(step, overshoot * descent / curvature)
+            likeness = 1 - curvature / (2 * (diagonal[i] + diagonal[j])) if len(levels) else 1.0
+            beyond = (overshoot - 1) * min(max(likeness / coupled, 0.0), 1.0)
+            step = min(step, (1 + beyond) * descent / curvature)
         if not (0 < step / unit < HUGE**8 and descent > 0):  # a ray, or the end of the precision
             break
         a[u] = upper[u] if step == rise_room else min(a[u] + rises * step, upper[u])

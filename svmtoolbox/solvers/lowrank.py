@@ -9,12 +9,12 @@ term damping |d|^2 / 2 stands in for it, and shrinks from step to step (Rockafel
 
 import numpy as np
 
-from ..conventions.types import Array, Index
+from ..conventions.inputs import dense
+from ..conventions.types import Array, Index, Points
 from ..kernels.exact import exact_product
-from ..kernels.measures import EPS
-from ..kernels.tiles import halves
-from ..runtime.threads import share
+from ..kernels.measures import EPS, squared_norms
 from . import tuning
+from .barrier import beside_basis, step_nanoseconds, weighted_gram
 from .certificate import MOST_ROUNDING
 from .feasible import feasible_point
 from .state import State
@@ -28,13 +28,14 @@ def held_by_ridge(state: State) -> bool:
     return bool(state.gram.definite and pull.min() > tuning.RIDGE_HOLDS * state.scale())
 
 
-def solve_in_primal(state: State, factor: Array, target: Array, tol: float) -> bool:
+def solve_in_primal(state: State, factor: Points, target: Array, tol: float) -> bool:
     """Go towards `tol`. Return whether it is done; SMO must otherwise settle the free variables."""
     everything, widths, held = (
         np.arange(len(state)),
         state.upper - state.lower,
         held_by_ridge(state),
     )
+    state.notes.begin("primal", len(state))
     state.a = feasible_point(state, state.a, target)
     state.refresh(everything)
     now, least_ridge = survey(state, everything), state.ridge[widths > 0].min()
@@ -43,15 +44,15 @@ def solve_in_primal(state: State, factor: Array, target: Array, tol: float) -> b
     else:  # at first, a slope of one margin takes a variable across its box
         damping = (now.scale or now.gap) / np.median(widths[widths > 0])
     # What the columns from each one on add to the trace. Damping hides the last ones.
-    tails = np.cumsum(np.einsum("ij,ij->j", factor, factor)[::-1])
-    both = np.empty((len(state), 0))
+    tails = np.cumsum(squared_norms(factor.T)[::-1])
+    both: Points = np.empty((len(state), 0))
     for _ in range(tuning.PRIMAL_STEPS if held or damping > 0 else 0):
         if now.gap <= max(tol * now.scale, 0 if state.gram.linear else now.noise):
             break
         damping *= not held or damping > least_ridge
         rank = len(tails) if state.gram.linear else np.sum(tails > tuning.TRACE_LEFT * damping)
         if both.shape[1] != rank + state.basis.shape[1]:
-            both = np.hstack([factor[:, :rank], state.basis])
+            both = beside_basis(factor[:, :rank], state.basis)
         # Only the last steps need accuracy: a linear kernel's at once, others' as L allows.
         accuracy = now.gap * (tuning.DAMPED_ACCURACY if held and damping else tuning.STEP_ACCURACY)
         if held and not damping:
@@ -62,7 +63,8 @@ def solve_in_primal(state: State, factor: Array, target: Array, tol: float) -> b
         _primal_step(state, index, both[index], target, state.ridge[index] + damping, accuracy)
         previous, now = now.gap, survey(state, everything)
         state.notes.watch(state, now.gap)
-        if (not damping and now.gap > previous / 2) if held else now.free <= 2 * both.shape[1]:
+        few_free = now.free <= min(2 * both.shape[1], tuning.MANY_FREE)
+        if (not damping and now.gap > previous / 2) if held else few_free:
             break
         damping /= tuning.UNDAMPING
     noise = max(tuning.NOISY * now.noise, state.gram.linear * MOST_ROUNDING * now.scale)
@@ -96,7 +98,7 @@ def pivoted_cholesky(state: State) -> Array | None:
 
 
 def _primal_step(
-    state: State, index: Index | slice, both: Array, target: Array, ridge: Array, accuracy: float
+    state: State, index: Index | slice, both: Points, target: Array, ridge: Array, accuracy: float
 ) -> None:
     """Move the variables `index` to the optimum in which LL' stands for K.
 
@@ -118,8 +120,9 @@ def _primal_step(
     for _ in range(tuning.PRIMAL_NEWTON_STEPS):
         state.notes.checkpoint()
         free = ((lower < step) & (step < upper)).nonzero()[0]
-        scaled = both[free] / np.sqrt(ridge[free, None])
-        hessian = _gram_matrix(scaled) + np.diag(np.where(own, 1, tuning.FLAT / ridge.max()))
+        hessian = weighted_gram(both[free], 1 / ridge[free]) + np.diag(
+            np.where(own, 1, tuning.FLAT / ridge.max())
+        )
         descent = step @ both + excess - own * unknowns
         newton = np.linalg.solve(hessian, descent)
         change = both @ newton
@@ -136,7 +139,7 @@ def _primal_step(
         else:
             step = clipped(wish - length * rate)
         unknowns, wish = unknowns + length * newton, wish - length * rate
-        state.notes.count(steps=1)
+        state.notes.count(steps=1, nanoseconds=step_nanoseconds(both, len(free)))
         if np.abs(change).max() <= accuracy:
             break
     ends, a = np.select([step == lower, step == upper], box, start + step), state.a.copy()
@@ -147,24 +150,12 @@ def _primal_step(
     state.multipliers += unknowns[rank:]
 
 
-def _gram_matrix(rows: Array) -> Array:
-    """rows'rows, on all cores."""
-    bands, nanoseconds = halves(len(rows), len(rows)), rows.size * rows.shape[1] / 40
-    parts = np.zeros((len(bands), rows.shape[1], rows.shape[1]))
-    share(
-        lambda i: np.matmul(rows[bands[i]].T, rows[bands[i]], out=parts[i]),
-        range(len(bands)),
-        nanoseconds,
-    )
-    return parts.sum(axis=0)
-
-
 def _carry_rounding(
-    box: tuple[Array, Array], both: Array, a: Array, lost: Array, accuracy: float
+    box: tuple[Array, Array], both: Points, a: Array, lost: Array, accuracy: float
 ) -> None:
     """Huge weights are too coarse to take a small step. Let the small ones take what is `lost`."""
     missing, free = lost @ both, ((box[0] < a) & (a < box[1])).nonzero()[0]
     if len(free) > both.shape[1] and np.abs(both @ missing).max() > accuracy / 4:
         fineness = 1 / np.abs(a[free])
-        shares = np.linalg.lstsq(both[free].T * fineness, missing, rcond=None)[0]
+        shares = np.linalg.lstsq(dense(both[free]).T * fineness, missing, rcond=None)[0]
         a[free] = np.clip(a[free] + fineness * shares, box[0][free], box[1][free])

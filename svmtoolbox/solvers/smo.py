@@ -80,7 +80,7 @@ def _alternate_in_double(
 
 def _block(state: State, index: Index, single: bool) -> Array:
     state.notes.checkpoint()
-    state.notes.count(values=len(index) ** 2, single=single)
+    state.notes.count(0, len(index) ** 2, single, tuning.ENTRY_COST * len(index) ** 2)
     return state.gram.working_block(index, single)
 
 
@@ -103,8 +103,10 @@ def pair_steps(
     while True:
         state.notes.checkpoint()
         burst = min(most - taken, tuning.BURST // len(index))
-        steps, left, curved = loops.smo(block, *arrays, gap, goal, burst, overshoot, tuning.SLIGHT)
-        s.notes.count(steps)
+        steps, left, curved = loops.smo(block, *arrays, gap, goal, burst, overshoot, tuning.SLIGHT, tuning.COUPLED)
+        s.notes.count(
+            steps, nanoseconds=tuning.CALL_COST + steps * _step_cost(size, block.itemsize)
+        )
         s.notes.indefinite |= curved and block.itemsize == 8
         taken += steps
         if steps < burst or taken == most:
@@ -115,7 +117,7 @@ def pair_steps_on_each(state: State, gram: BlockDiagonal, gap: float, goal: floa
     """`pair_steps` on every component, in one call that is free of the GIL. Returns their gaps."""
     state.notes.checkpoint()
     most = _patience(gram.layout[:, 1], gram.values.itemsize).astype(np.intp)
-    pace = tuning.LOW_OVERSHOOT, tuning.SLIGHT
+    pace = tuning.LOW_OVERSHOOT, tuning.SLIGHT, tuning.COUPLED
     steps, gaps = loops.smo_on_each(
         gram.values, gram.layout, _variables(state), gap, goal, most, pace
     )
@@ -133,5 +135,8 @@ def _patience(
     """The steps of SMO on `size` variables that take about as long as Newton steps would."""
     newton = tuning.NEWTON_COST + (0 if stiff else free**3 * tuning.CHOLESKY_COST)
     newton *= tuning.AFTER_NEWTON if after_newton else 1
-    step = tuning.STEP_COST + tuning.SWEEP_COST * size * itemsize
-    return (1 if stiff else tuning.SWEEPS) * size + newton / step
+    return (1 if stiff else tuning.SWEEPS) * size + newton / _step_cost(size, itemsize)
+
+
+def _step_cost(size: Any, itemsize: int) -> Any:
+    return tuning.STEP_COST + tuning.SWEEP_COST * size * itemsize

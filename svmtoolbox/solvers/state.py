@@ -12,7 +12,7 @@ from ..kernels.gram import Gram, Stored
 from ..kernels.measures import EPS
 from ..runtime.threads import checkpoint
 from . import tuning
-from .limits import UNLIMITED, Limit, Stopped
+from .limits import UNLIMITED, Crawling, Limit, Stopped
 from .problem import Phase
 
 PER_VARIABLE = "ridge", "linear", "lower", "upper", "basis", "groups", "a", "gradient", "error"
@@ -25,6 +25,7 @@ class Notebook:
     watch: Callable[["State", float], None]  # is shown the whole problem's state, and its gap
     limit: Limit = UNLIMITED
     steps: int = 0
+    allowance: float = np.inf  # nanoseconds, as `count` is told them, so that solves repeat
     last_pass: float = 0.0  # seconds that the certificate will need, which the limit must leave
     throughput: float = 0.0  # kernel values a second, at best
     phases: list[Phase] = field(default_factory=list)
@@ -36,7 +37,10 @@ class Notebook:
     def begin(self, method: str, size: int) -> None:
         self.phases.append(Phase(method, size))
 
-    def count(self, steps: int = 0, values: int = 0, single: bool = False) -> None:
+    def count(
+        self, steps: int = 0, values: int = 0, single: bool = False, nanoseconds: float = 0
+    ) -> None:
+        self.allowance -= nanoseconds
         phase = self.phases[-1]
         phase.steps += steps
         self.steps += steps
@@ -56,6 +60,8 @@ class Notebook:
         checkpoint()
         if self.spent():
             raise Stopped
+        if self.allowance < 0:
+            raise Crawling
 
 
 @dataclass

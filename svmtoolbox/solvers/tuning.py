@@ -40,6 +40,7 @@ SHRINK_BELOW = 0.7  # of the active variables: fewer undecided ones are worth a 
 LEAST_SPARE, SPARE_SHARE = 40, 0.05  # variables taken in case they violate next; of the free
 EARLY = 0.7  # violators for each free variable, above which the free set is still changing
 SOME_FREE = 800  # free variables in a working set, while that is so
+ROOM_SHARE = 0.5  # of the largest block: the free variables in a working set, if not all fit
 WORKING_GAIN = 5  # by which a working set's gap is cut: the others will disturb it
 DECIDED_GAIN = 30  # the same, once it holds all near violators
 SHRUNK_GAIN = 100  # by which shrunk variables' gap is cut, before all are looked at again
@@ -58,6 +59,7 @@ REFINEMENTS = 8  # such passes; each gains three digits or more
 # SMO on one block
 OVERSHOOT, LOW_OVERSHOOT = 1.5, 1.4  # over-relaxation, if most variables are free and if not
 LEAST_OVERSHOT = 16  # variables: among fewer, plain steps tend to land on the optimum exactly
+COUPLED = 0.5  # the likeness of a pair, below which it is overshot less: K is nearer I
 SLIGHT = 0.05  # of the gap: a pair whose slopes differ by less is not worth a step
 SWEEPS = 4  # steps for each variable, before a Newton step is thought of
 BURST = 2 * 10**8  # entries swept in one compiled call: a tenth of a second, between interrupts
@@ -120,6 +122,16 @@ TRACE_LEFT = 30  # ridges: what the factor may leave of K's trace
 PIVOTS, PIVOT_SPREAD = 64, 10  # candidates at a time; how far below the best one may be
 PIVOT_ROUNDING = 50  # roundings of the diagonal: a smaller remainder is noise
 TRIAL_RANK, SLOW_DECAY = 150, 0.1  # if so many columns leave this share, the rank is not low
+
+# The central path, under a linear kernel
+CENTRAL_STEPS, USUAL_STEPS = 60, 30  # a bound on cycling; its usual time, in primal Newton steps
+CENTRAL_ACCURACY = 1e-11  # of the margin: slopes are then far smaller than any that holds a bound
+MOST_CENTRAL = 5000  # features: its Hessian then takes 200 MB
+TO_BOUND = 0.99  # of the way to the nearest bound, at most
+TRIED_FIRST = 0.5  # of its time goes to the other methods first, which are quicker if C is small
+ROW_COST, ENTRY_COST = 40, 1  # nanoseconds of a primal step: for each variable; for each entry
+PAIR_COST, SPARSE_PAIR_COST = 1 / 80, 7  # and for each pair of entries in a row of its Hessian
+CALL_COST = 1e5  # nanoseconds of Python, around a step of any Newton method
 
 # Coordinate descent
 COORDINATE_PENALTY = 0.05  # as PENALTY; more would slow every step
