@@ -54,7 +54,7 @@ PATTERNS = {
     "svmkernel, 1500 points": ("r = svmkernel(x, 'gaussian', 1)", "r = gauss(x, x, 1)"),
 }
 TIMED = """took = [];
-while sum(took) < 1 || numel(took) < 5, t = tic; {}; took(end + 1) = toc(t); end
+while sum(took) < 1 || numel(took) < 40, t = tic; {}; took(end + 1) = toc(t); end
 disp(1000 * median(took))
 """
 

@@ -2,17 +2,22 @@
 
 An independent check judges every answer. Where the problem is one that LIBSVM also solves, its
 objective is a second opinion, and a refusal of ours is a fault if LIBSVM reaches its tolerance.
+With --wide, the problems go to all the other public functions, as in tests/trials.py.
 """
 
 import argparse
+import gc
 import signal
 import sys
 import time
+import traceback
+import tracemalloc
 import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +30,10 @@ from svmtoolbox import ConvergenceError
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import judge  # noqa: E402
 import problems  # noqa: E402
+import trials  # noqa: E402
 
 PATIENCE = 60  # seconds, after which a problem counts as a hang
+WEIGHED, KEPT = 11, 200_000  # one trial in so many has its memory traced; the bytes that may remain
 
 
 def libsvm(case):
@@ -103,16 +110,48 @@ def outcome(case):
     return "certified, and as good as LIBSVM" if gap <= allowed else "FAULT: worse than LIBSVM"
 
 
+def wide_outcome(case, weighed):
+    try:
+        trials.run_and_judge(case)
+    except AssertionError as error:
+        lines = (f for f in traceback.extract_tb(error.__traceback__) if f.name == case.machine)
+        return f"FAULT: wrong answer (line {next(lines).lineno})"
+    except (ValueError, ConvergenceError) as error:
+        if trials.may_refuse(case, error):
+            return f"rightly refused, by a {type(error).__name__}"
+        return f"FAULT: refused: {error}"
+    except TimeoutError:
+        raise
+    except Exception as error:
+        return f"FAULT: raw {type(error).__name__}: {error}"
+    return "FAULT: memory kept" if weighed and bytes_kept(case) > KEPT else "judged right"
+
+
+def bytes_kept(case):
+    gc.disable()
+    tracemalloc.start()
+    try:
+        trials.run_and_judge(case)
+        arrays = tracemalloc.DomainFilter(True, np.lib.tracemalloc_domain)
+        return sum(
+            trace.size for trace in tracemalloc.take_snapshot().filter_traces([arrays]).traces
+        )
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+
+
 def time_out(*_):
     raise TimeoutError
 
 
-def run(seed):
-    case, started = problems.draw(seed), time.perf_counter()
+def run(wide, seed):
+    case, started = (trials if wide else problems).draw(seed), time.perf_counter()
     signal.signal(signal.SIGALRM, time_out)
     signal.alarm(PATIENCE)
     try:
-        result = outcome(case)
+        weighed = seed % WEIGHED == 0 and len(case.y) <= 1001
+        result = wide_outcome(case, weighed) if wide else outcome(case)
     except TimeoutError:
         result = "FAULT: hang"
     signal.alarm(0)
@@ -122,6 +161,7 @@ def run(seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("count", type=int)
+    parser.add_argument("--wide", action="store_true", help="all the other functions")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--slow", type=float, default=10, help="list what takes more seconds")
     parser.add_argument("--show", nargs="*", default=[], help="list these outcomes too")
@@ -131,14 +171,18 @@ def main():
     counts, slowest = Counter(), 0
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         seeds = range(arguments.first, arguments.first + arguments.count)
-        for seed, result, seconds, text in pool.map(run, seeds, chunksize=10):
+        for seed, result, seconds, text in pool.map(
+            partial(run, arguments.wide), seeds, chunksize=10
+        ):
             counts[result] += 1
             slowest = max(slowest, seconds)
             if result.startswith(("FAULT", *arguments.show)) or seconds > arguments.slow:
                 print(f"seed {seed}: {result} in {seconds:.1f} s: {text}", flush=True)
                 if arguments.keep:
-                    problems.draw(seed).save(arguments.keep / f"seed_{seed}.npz")
-    show("stress", [("outcome", "problems"), *counts.most_common()], arguments.publish)
+                    case = (trials if arguments.wide else problems).draw(seed)
+                    case.save(arguments.keep / f"seed_{seed}.npz")
+    name = "stress_wide" if arguments.wide else "stress"
+    show(name, [("outcome", "problems"), *counts.most_common()], arguments.publish)
     print(f"slowest: {slowest:.1f} s, with its check")
     return any(result.startswith("FAULT") for result in counts)
 

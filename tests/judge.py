@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 EPS = np.finfo(float).eps
 exact = np.vectorize(Fraction, otypes=[object])
@@ -39,6 +40,41 @@ def kernel_matrix(x, z, kernel, option):
     }[kernel]()
 
 
+def diagonal(x, kernel, option):
+    squares = np.square(np.asarray(x, np.longdouble)).sum(axis=1)
+    return {"linear": squares, "poly": (squares + 1) ** int(min(option, 9))}.get(
+        kernel, 0 * squares + 1
+    )
+
+
+class BandedMatrix:
+    """A kernel matrix that is too large to hold, in float64. It has products, and `np.abs`."""
+
+    def __init__(self, x, kernel, option, absolute=False):
+        self.x, self.kernel, self.option, self.absolute = x, kernel, option, absolute
+
+    def __len__(self):
+        return len(self.x)
+
+    def __array_ufunc__(self, function, *_):
+        assert function is np.abs
+        return BandedMatrix(self.x, self.kernel, self.option, absolute=True)
+
+    def _band(self, u, v):
+        if self.kernel in ("linear", "poly"):
+            values = u @ v.T if self.kernel == "linear" else (u @ v.T + 1) ** int(self.option)
+            return np.abs(values) if self.absolute else values
+        rho = cdist(u, v, "cityblock" if self.kernel == "laplace" else "sqeuclidean")
+        rho /= 2 * self.option**2 if self.kernel == "gaussian" else self.option
+        return 1 / (1 + rho) if self.kernel == "cauchy" else np.exp(-rho)
+
+    def __matmul__(self, w):
+        z, w = self.x[w != 0], w[w != 0]
+        return np.concatenate(
+            [self._band(u, z) @ w for u in np.array_split(self.x, len(self.x) // 50)]
+        )
+
+
 def allowance(K, w, scale=1.0, others=0.0):
     """The promised violation: 1e-6 of the scale, or a small multiple of rounding."""
     rounding = EPS * float((np.abs(K) @ np.abs(w) + others).max(initial=0))
@@ -52,6 +88,13 @@ def violation(slope, alpha, upper):
     """How far slope is from >= 0 at 0, <= 0 at the upper bound, and 0 between."""
     assert (alpha >= 0).all() and (alpha <= upper).all()
     return float(max((-slope)[alpha < upper].max(initial=0), slope[alpha > 0].max(initial=0)))
+
+
+def least_violation(gradient, signs, alpha, upper):
+    """Over all values of the multiplier of the one equality."""
+    low, high = alpha > 1e-9 * upper, alpha < (1 - 1e-9) * upper
+    rises, falls = np.where(signs > 0, high, low), np.where(signs > 0, low, high)
+    return ((-gradient)[rises].max(initial=-np.inf) + gradient[falls].max(initial=-np.inf)) / 2
 
 
 def multiplier(slope, alpha, upper, guess):

@@ -35,6 +35,8 @@ class Case:
         return self.kernel not in ("sigmoid", "epanechnikov")
 
     def matrix(self):
+        if len(self.x) > SIZES[-1]:
+            return judge.BandedMatrix(self.x, self.kernel, self.option)
         return judge.kernel_matrix(self.x, self.x, self.kernel, self.option)
 
     def save(self, path):
@@ -55,11 +57,12 @@ class Case:
         )
 
 
-def draw(seed, *, largest=np.inf, mild=False):
+def draw(seed, *, largest=np.inf, size=None, mild=False):
     """A problem. `mild` keeps to scales at which an optimum can always be certified."""
     rng = np.random.default_rng(seed)
     odds = ODDS * (np.array(SIZES) <= largest)
-    size, dimension = rng.choice(SIZES, p=odds / odds.sum()), rng.choice([1, 2, 2, 3, 6, 20])
+    drawn, dimension = rng.choice(SIZES, p=odds / odds.sum()), rng.choice([1, 2, 2, 3, 6, 20])
+    size = size or drawn
     x = rng.normal(size=(size, dimension))
     kind = rng.choice(["plain", "plain", "duplicates", "lattice", "rank one"])
     if kind == "duplicates":
@@ -126,7 +129,7 @@ def solve_and_judge(case):
             "" if case.convex else "|.* is indefinite"
         )
         warnings.filterwarnings("ignore", expected, svm.SVMWarning)
-        return globals()[f"_{case.machine}"](case, case.matrix())
+        return JUDGES[case.machine](case, case.matrix())
 
 
 def has_no_solution(case, error):
@@ -236,3 +239,6 @@ def _joint(c, K):
     allowed = judge.allowance(K, np.abs(W).max(axis=1), 2, np.abs(fit.b).max())
     assert judge.violation(slope[~own], alpha[~own], c.C) <= 2 * allowed
     assert np.abs(W.sum(axis=0)).max() <= 1e-6 * np.abs(W).sum()
+
+
+JUDGES = {name: globals()[f"_{name}"] for name in MACHINES}

@@ -20,13 +20,6 @@ def sample(kind, seed, size=90):
     return x, np.where(x[:, 0] + rng.normal(size=size) / 2 > (kind == "unbalanced"), 1.0, -1.0)
 
 
-def least_violation(gradient, signs, alpha, upper):
-    """Over all values of the multiplier of the one equality."""
-    low, high = alpha > 1e-9 * upper, alpha < (1 - 1e-9) * upper
-    rises, falls = np.where(signs > 0, high, low), np.where(signs > 0, low, high)
-    return ((-gradient)[rises].max(initial=-np.inf) + gradient[falls].max(initial=-np.inf)) / 2
-
-
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("ridge", [0, 1e-9, 1e-2])
 @pytest.mark.parametrize("kernel", ["gaussian", "linear"])
@@ -39,7 +32,7 @@ def test_svmpath_is_optimal_at_and_between_its_breakpoints(kind, kernel, ridge, 
     middles = zip((costs[1:] + costs[:-1]) / 2, (alphas[1:] + alphas[:-1]) / 2)
     for C, alpha in [*zip(path.C, path.alpha.T), *middles]:
         w = alpha * y
-        assert least_violation(np.asarray(K) @ w + ridge * w - y, y, alpha, C) < 1e-6
+        assert judge.least_violation(np.asarray(K) @ w + ridge * w - y, y, alpha, C) < 1e-6
         assert abs(w.sum()) < 1e-7 * C * len(y)
     for C in 1e-5, 0.37, 40, 1e4:
         fit = path.at(C)

@@ -157,7 +157,7 @@ def classify_pairs(
     together = by_smo and basis is None
     together = together and len(counts) > pairs[-1][0] and min(counts) > 0
     together = together and machine is classify and settings.limit.steps == np.inf
-    halves = (len(jobs) + 1) // 2 if size > SMALL_MACHINE else len(jobs)  # for a second core
+    halves = (len(jobs) + 1) // 2 if size > SMALL else len(jobs)  # for a second core
     most = min(MOST_TOGETHER, halves) if together else 1
     members = rows_by_class(classes, pairs[-1][0] + 1)
     batches = run_jobs(

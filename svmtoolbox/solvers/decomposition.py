@@ -17,13 +17,19 @@ Method = Callable[[State, Index, Survey, float], None]
 
 
 def descend(
-    state: State, active: Index, tol: float, floor: float = 0, method: Method = solve_block
+    state: State,
+    active: Index,
+    tol: float,
+    floor: float = 0,
+    method: Method = solve_block,
+    last: bool = False,
 ) -> None:
     """Bring the gap over `active` down to `tol` of the problem's scale, or to the gap `floor`.
 
-    The other variables are held, and their gradient is left as it was.
+    The other variables are held, and their gradient is left as it was. If this is the `last`
+    work before the certificate, so is that of variables that are too far from violating to matter.
     """
-    best, waited = np.inf, 0
+    best, waited, movers = np.inf, 0, active[:0]
     while True:
         now = survey(state, active)
         state.multipliers = now.multipliers
@@ -41,6 +47,9 @@ def descend(
             return
 
         index, rest, kind = _next_set(state, now)
+        if waited and kind == "working":  # two copies of a point must meet in one set to slide
+            kept = np.isin(rest, movers)
+            index, rest = np.append(index, rest[kept]), rest[~kept]
         before, slack = state.a[index], tuning.SINGLE_SLACK * now.scale
         if kind == "shrunk":
             descend(state, index, tol, max(goal, now.gap / tuning.SHRUNK_GAIN), method)
@@ -50,8 +59,15 @@ def descend(
         else:
             settled = not len(rest) or now.gap < tuning.SETTLED * now.scale
             method(state, index, now, goal if settled else max(goal, now.gap / tuning.DECIDED_GAIN))
+        if last and now.gap < tuning.SETTLED * now.scale:
+            near = np.zeros(len(state), bool)
+            near[active], near[index] = now.violations > -tuning.OUT_OF_REACH * now.gap, True
+            rest, active = rest[near[rest]], active[near[active]]
+        step = state.a[index] - before
+        if kind == "working":
+            movers = index[np.argsort(np.abs(step))[-tuning.KEPT_MOVERS :]]
         state.notes.checkpoint()
-        state.add_product(rest, index, state.a[index] - before, slack)
+        state.add_product(rest, index, step, slack)
 
 
 def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:

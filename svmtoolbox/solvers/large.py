@@ -92,7 +92,9 @@ def _by_working_sets(state: State, target: Array, tol: float, cold: bool, method
         elif len(sample) < size:
             descend(state, sample, tuning.SAMPLE_TOL)
             state.notes.watch(state, 0)
-    descend(state, sample, tol * (tuning.FINE if size <= tuning.FEW else 1), 0, method)
+    missed = any(phase.method == "certificate" for phase in state.notes.phases)
+    aim = tol * (tuning.FINE if size <= tuning.FEW else 1)
+    descend(state, sample, aim, 0, method, last=state.pairwise and not missed)
 
 
 def _looks_low_rank(state: State, solved: int) -> bool:

@@ -103,7 +103,9 @@ def pair_steps(
     while True:
         state.notes.checkpoint()
         burst = min(most - taken, tuning.BURST // len(index))
-        steps, left, curved = loops.smo(block, *arrays, gap, goal, burst, overshoot, tuning.SLIGHT, tuning.COUPLED)
+        steps, left, curved = loops.smo(
+            block, *arrays, gap, goal, burst, overshoot, tuning.SLIGHT, tuning.COUPLED
+        )
         s.notes.count(
             steps, nanoseconds=tuning.CALL_COST + steps * _step_cost(size, block.itemsize)
         )
