@@ -1,12 +1,16 @@
+import re
 from pathlib import Path
 
 from setuptools import find_packages, setup
 
+HERE = Path(__file__).parent
+PACKAGE = (HERE / "svmtoolbox" / "__init__.py").read_text(encoding="utf-8")
+
 setup(
     name="svmtoolbox",
-    version="0.1.0",
+    version=re.findall(r'__version__ = "(.*)"', PACKAGE)[0],
     description="The SVM-KM MATLAB toolbox in Python, with certified optima",
-    long_description=Path(__file__).with_name("README.rst").read_text(encoding="utf-8"),
+    long_description=(HERE / "README.rst").read_text(encoding="utf-8"),
     long_description_content_type="text/x-rst",
     license="BSD-3-Clause",
     packages=find_packages(include=["svmtoolbox", "svmtoolbox.*"]),

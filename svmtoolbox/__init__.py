@@ -46,7 +46,7 @@ from .scores.span import spanestimate
 from .selection.select import svmselect
 from .storage import svmload, svmsave
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ConfusionMatrix",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .conventions.files import from_file, write_whole
-from .conventions.inputs import as_string, is_sparse, is_text
+from .conventions.inputs import as_array, as_string, is_sparse, is_text
 from .conventions.marks import Origin
 from .conventions.results import KINDS, rebuild
 from .conventions.types import PathLike, Trait, declared, has_trait
@@ -220,6 +220,7 @@ def _from_matlab(value: Any, form: str, hint: Any = None) -> Any:
         from scipy.sparse import csr_array
 
         return csr_array(value)
-    array = np.array(value, {"int": np.intp, "float": float}[form[:-1]], order="C")
+    array = as_array("a variable", value, finite=form.startswith("int"))
+    array = np.array(array, {"int": np.intp, "float": float}[form[:-1]], order="C")
     array -= has_trait(hint, Trait.INDICES)
     return array.item() if form.endswith("0") else array.ravel() if form.endswith("1") else array

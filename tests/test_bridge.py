@@ -84,3 +84,12 @@ def test_the_m_files_are_matlab(tmp_path):
     command += ["--input-encoding", "utf-8", "svmkm"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and "everything seems fine" in done.stdout, done.stdout
+
+
+@pytest.mark.parametrize("length", [0, 50, 150, 200])
+def test_a_damaged_request_is_named(length):
+    savemat(
+        file := io.BytesIO(), {"head": "svmkm svmkernel 1 .", "args": np.ones(3).astype(object)}
+    )
+    reply = loadmat(io.BytesIO(Session().respond(file.getvalue()[:length])), simplify_cells=True)
+    assert "file is damaged" in reply["notes"]["error"][1]

@@ -15,6 +15,7 @@ import numpy as np
 import problems
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
+from scipy.linalg import pinv
 from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
 from sklearn import metrics
@@ -349,7 +350,7 @@ def spans(c, K):
         hull = images[free[free != point]]
         if len(hull):
             directions, offset = (hull[1:] - hull[0]).T, images[point] - hull[0]
-            offset = offset - directions @ np.linalg.lstsq(directions, offset, rcond=1e-7)[0]
+            offset = offset - directions @ pinv(directions, atol=1e-6 * K.max() ** 0.5) @ offset
         margins[point] -= alpha * offset @ offset if len(hull) else np.inf
     assert np.mean(margins < -doubt) <= found <= np.mean(margins < doubt)
 
@@ -547,13 +548,14 @@ def pursuit(c, K):
 
 @trial(1501)
 def pairs(c, K):
-    kppv, size = np.inf if len(c.y) <= 60 else 3, len(c.y)
+    kppv = np.inf if len(c.y) <= 60 else 3
     for train, ridge in (ranking.svmroc, c.ridge), (ranking.svmrocCS, 1e-7):
         fit = train(c.x, c.y, c.C, kppv, 1, ridge, c.kernel, c.option)
         P, N = (np.flatnonzero(c.y == sign)[side] for sign, side in zip((1, -1), fit.matriceind.T))
         alpha = judge.expand(fit.w, fit.pos, len(P))
-        above, below = (np.bincount(side, alpha, size) for side in (P, N))
-        f, rounding = K @ (above - below), EPS * float((np.abs(K) @ (above + below)).max())
+        ends, w = np.append(P[fit.pos], N[fit.pos]), np.append(fit.w, -fit.w)
+        columns = judge.kernel_matrix(c.x, c.x[ends], c.kernel, c.option)
+        f, rounding = columns @ w, EPS * float((np.abs(columns) @ np.abs(w)).max())
         allowed = 1e-6 + min(32 * rounding, 2e-3)
         assert judge.violation(f[P] - f[N] + ridge * alpha - 1, alpha, c.C) <= allowed
         close(ranking.svmrocval(c.x, *fit[:3]), f, allowed, 1)
@@ -589,7 +591,8 @@ def feature_rankings(c, K):
     found = getattr(features, name)(
         x, *data, c.kernel, c.option, **({"rng": 0} if "GD" in name else {})
     )
-    assert sorted(found.ranked) == list(range(x.shape[1])) and not np.isnan(found.values).any()
+    assert sorted(found.ranked) == list(range(x.shape[1]))
+    assert x.shape[1] == 1 or not np.isnan(found.values).any()  # a lone column is never scored
     # Under the linear kernel, the first to go has the least weight in the squared-slack machine.
     fit = svm.svmclassL2(x, c.y, c.C, 1e-7, "linear")
     judge.assert_classifier(

@@ -23,6 +23,7 @@ from .functions import FOLDERS, SHUFFLING, Function
 from .values import KEPT, Forgotten, from_mat, incoming, outgoing, to_keep
 
 SEED_LENGTH = 20  # a permutation of so many items holds 61 bits
+DAMAGED = "the request's file is damaged; check that the temporary folder has room, and call again"
 NO_NOTES = {"printed": "", "warnings": [], "error": [], "forgotten": 0, "shuffle": None}
 
 
@@ -51,8 +52,7 @@ class Session:
         with warnings.catch_warnings(record=True) as caught, contextlib.redirect_stdout(printed):
             warnings.simplefilter("always", SVMWarning)
             try:
-                variables = self._read(request)
-                folder, name, count, directory = variables["head"].split(" ", 3)
+                (folder, name, count, directory), variables = self._read(request)
                 with speaking_matlab(), _inside(directory):
                     outputs, notes = _run(_function(folder, name), int(count), variables)
             except Forgotten:
@@ -69,14 +69,24 @@ class Session:
         savemat(reply := io.BytesIO(), variables or {"a": []}, long_field_names=True)
         return reply.getbuffer()
 
-    def _read(self, request: bytes) -> dict[str, Any]:
-        variables = loadmat(io.BytesIO(request))
-        if "kept" in variables:
-            self.kept |= {k: to_keep(v) for k, v in variables.items() if k.startswith(KEPT)}
-            needed = variables["kept"].item().split()
-            self.kept = {name: self.kept[name] for name in needed if name in self.kept}
-        names = variables.keys() & {"head", "args", "orders"}
-        return {name: from_mat(variables[name], self.kept) for name in names}
+    def _read(self, request: bytes) -> tuple[list[str], dict[str, Any]]:
+        """The four parts of the head, and the variables."""
+        try:
+            stored = loadmat(io.BytesIO(request))
+            if "kept" in stored:
+                self.kept |= {k: to_keep(v) for k, v in stored.items() if k.startswith(KEPT)}
+                needed = stored["kept"].item().split()
+                self.kept = {name: self.kept[name] for name in needed if name in self.kept}
+            names = {"head", "args"} | stored.keys() & {"orders"}
+            variables = {name: from_mat(stored[name], self.kept) for name in names}
+            head = variables["head"].split(" ", 3)
+        except (Forgotten, MemoryError):
+            raise
+        except Exception as error:  # what SciPy raises depends on where the damage lies
+            raise ValueError(f"{DAMAGED} ({type(error).__name__}: {error})") from None
+        if len(head) < 4 or not isinstance(variables["args"], list):
+            raise ValueError(DAMAGED)
+        return head, variables
 
 
 @contextlib.contextmanager

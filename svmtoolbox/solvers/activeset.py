@@ -19,18 +19,21 @@ def active_set(state: State, tol: float, floor: float = 0, rounds: int | None = 
     It stops at a violation of `tol` of the problem's scale, or of `floor`, or at rounding.
     """
     free, stalls, futile = state.free(), 0, 0
+    face = free
     for _ in range(rounds or tuning.ROUNDS + tuning.ROUNDS_EACH * len(state)):
         state.notes.checkpoint()
         before = state.a.copy()
         free = minimise_face(state, free, max(tol * state.scale(), floor))
+        repeated, face = np.array_equal(face, np.sort(free)), np.sort(free)
         if state.pairwise:
             state.centre()
         violations = state.violations()
         worst, scale, noise = violations.max(), state.scale(), state.noise()
-        futile += worst < tuning.NOISY * noise or scale < noise
+        moved = not np.array_equal(before, state.a)
+        futile += worst < tuning.NOISY * noise or scale < noise or (repeated and moved)
         if not worst > max(tol * scale, floor, 2 * noise) or futile == tuning.FUTILE_ROUNDS:
             return
-        stalls = stalls + 1 if np.array_equal(before, state.a) else 0
+        stalls = 0 if moved else stalls + 1
         if stalls > tuning.STALLS + tuning.STALLS_EACH * state.basis.shape[1]:
             break
         free = np.union1d(free, _entering(state, violations, len(free), stalls))
