@@ -10,7 +10,8 @@ import numpy as np
 
 from .conventions.inputs import dense, is_sparse
 from .conventions.types import Array, Index, Points
-from .kernels.measures import EPS, Distance
+from .kernels.distances import Distance
+from .kernels.measures import EPS
 from .kernels.tiles import SMALL, cut
 from .runtime.threads import on_cores, share
 
@@ -44,22 +45,23 @@ def _first(pairs: Pairs, ranks: Array, k: int) -> Index:
 
 
 @on_cores
-def _by_bands(find: Callable[[slice], Index], shape: tuple[int, int], k: int, most: int) -> Index:
+def _by_bands(
+    find: Callable[[slice], Index], shape: tuple[int, int], k: int, most: int, nanoseconds: float
+) -> Index:
     nearest, rows = np.empty((shape[0], k), np.intp), max(most // shape[1], LEAST_BAND)
-    share(
-        lambda band: np.copyto(nearest[band], find(band)), cut(shape[0], rows), shape[0] * shape[1]
-    )
+    share(lambda band: np.copyto(nearest[band], find(band)), cut(shape[0], rows), nanoseconds)
     return nearest
 
 
 def least_ranked(ranks: Callable[[slice], Array], shape: tuple[int, int], k: int) -> Index:
     """The k least columns in each row of a matrix, whose bands ``ranks(band)`` computes."""
-    nearest = np.empty((shape[0], k), np.intp)
-    for band in cut(shape[0], 1 + 4 * DISTANCES_AT_ONCE // shape[1]):
+
+    def find(band: slice) -> Index:
         values = ranks(band)
         pairs = _within_kth(values, k)
-        nearest[band] = _first(pairs, values[pairs], k)
-    return nearest
+        return _first(pairs, values[pairs], k)
+
+    return _by_bands(find, shape, k, 4 * DISTANCES_AT_ONCE, 0)  # `ranks` shares its own work
 
 
 def nearest_points(x: Points, z: Points, k: int) -> Index:
@@ -75,7 +77,8 @@ def nearest_points(x: Points, z: Points, k: int) -> Index:
         pairs = shortlist(new)
         return _first(pairs, _squared_distances(new, z, pairs), k)
 
-    return _by_bands(find, (x.shape[0], size), k, DISTANCES_AT_ONCE * (TREE_BAND if by_tree else 1))
+    most = DISTANCES_AT_ONCE * (TREE_BAND if by_tree else 1)
+    return _by_bands(find, (x.shape[0], size), k, most, x.shape[0] * size)
 
 
 def _squared_distances(x: Points, z: Points, pairs: Pairs) -> Array:

@@ -29,8 +29,8 @@ from .conventions.types import (
     Row,
     Scalar,
 )
+from .kernels.distances import Differences
 from .kernels.kernel import Kernel, unchanged
-from .kernels.measures import Differences
 from .kernels.memory import check_output
 from .kernels.table import make_kernel
 from .kernels.tiles import kernel_diagonal, kernel_matrix

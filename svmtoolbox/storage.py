@@ -10,7 +10,7 @@ from .conventions.files import from_file, write_whole
 from .conventions.inputs import as_array, as_string, is_sparse, is_text
 from .conventions.marks import Origin
 from .conventions.results import KINDS, rebuild
-from .conventions.types import PathLike, Trait, declared, has_trait
+from .conventions.types import PathLike, Trait, as_matlab_holds, declared, has_trait
 from .migration import from_loose_arrays
 from .models import ranking  # noqa: F401  (a stored model may be of its kind)
 from .models.info import FitInfo
@@ -102,12 +102,7 @@ def _for_matlab(value: Any, hint: Any = None) -> Any:
         return np.fromiter(map(_for_matlab, value), object, len(value))
     if is_text(value) or is_sparse(value):
         return value if is_sparse(value) else as_string("", value)
-    array = np.asarray(value, float) + has_trait(hint, Trait.INDICES)
-    return (
-        array.reshape((1, -1) if has_trait(hint, Trait.ROW) else (-1, 1))
-        if array.ndim < 2
-        else array
-    )
+    return as_matlab_holds(value, hint)
 
 
 def svmload(path: PathLike) -> Model[Any]:

@@ -35,7 +35,7 @@ class Case:
         return self.kernel not in ("sigmoid", "epanechnikov")
 
     def matrix(self):
-        if len(self.x) > SIZES[-1]:
+        if len(self.x) > 2401:
             return judge.BandedMatrix(self.x, self.kernel, self.option)
         return judge.kernel_matrix(self.x, self.x, self.kernel, self.option)
 

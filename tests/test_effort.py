@@ -167,3 +167,17 @@ def test_a_shortlist_keeps_exact_ties_in_row_order(dimension, offset, form):
     z[5] += 1e6  # an outlier, whose rounding must not blur the others
     order = np.argsort(((x[:, None] - z) ** 2).sum(axis=2), axis=1, kind="stable")
     assert_array_equal(svm.knn(form(z), labels, labels, form(x), 7, nargout=2)[1], order[:, :7].T)
+
+
+def test_a_flat_optimum_of_low_rank_takes_the_central_path():
+    """Under noise, a rare class is not worth predicting, and most points tie on the margin."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3000, 60))
+    y = np.where(x[:, 0] ** 2 + rng.normal(size=3000) > 3, 1, -1)
+    fit = svm.svmclass(x, y, 100, 0, "linear")
+    assert (
+        "central path" in [phase.method for phase in fit.info.trace] and fit.info.iterations < 200
+    )
+    judge.assert_classifier(
+        judge.kernel_matrix(x, x, "linear", 1), y, 100, 0, fit.pos, fit.w, fit.w0
+    )

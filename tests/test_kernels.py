@@ -18,7 +18,7 @@ from svmtoolbox.kernels import cache, loops
 from svmtoolbox.kernels.computed import Computed
 from svmtoolbox.kernels.exact import exact_product
 from svmtoolbox.kernels.fused_gram import Fused
-from svmtoolbox.kernels.gram import Augmented, Coded, Stored
+from svmtoolbox.kernels.gram import Augmented, Reindexed, Stored
 from svmtoolbox.kernels.table import KERNELS, make_kernel
 from svmtoolbox.kernels.tiles import kernel_matrix
 from svmtoolbox.kernels.widths import SCALED
@@ -129,7 +129,7 @@ def test_operators_equal_their_matrix(name, fused, dimension):
         "plain": (plain, K),
         "cached": (cache.Cached.over(plain, np.zeros(900, int), 70), K),  # rows must be evicted
         "by class": (cache.Cached.over(plain, points % 3, 70), K),
-        "coded": (Coded(plain, points, tall), K[np.ix_(points, points)] * (tall @ tall.T)),
+        "coded": (Reindexed(plain, points, tall), K[np.ix_(points, points)] * (tall @ tall.T)),
         "augmented": (Augmented(plain, tall), K + tall @ tall.T),
     }[name]
     for count in (50, 40, 700, 30):

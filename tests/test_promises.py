@@ -232,3 +232,8 @@ def test_the_multiquadric_serves_where_its_sign_is_free(spam):
     x, y = spam[0][:500], spam[1][:500]
     assert np.mean(svm.LPsvmclass(x, y, 1, 0, "multiquadric").predict(x) != y) < 0.1
     assert np.mean(np.sign(svm.rncalc(x, y, "multiquadric", 1, 1e-3).predict(x)) != y) < 0.01
+
+
+def test_a_projection_on_no_axis():
+    x = np.ones((3, 1))
+    assert svm.kernelpcaproj(x, x, svm.kernelpca(x, "gaussian").eigvect).shape == (3, 0)

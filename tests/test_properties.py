@@ -9,6 +9,7 @@ import judge
 import numpy as np
 import problems
 import pytest
+import trials
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -71,8 +72,9 @@ REFUSED = {
 @pytest.mark.parametrize("path", sorted(CASES.glob("*.npz")), ids=lambda path: path.stem)
 def test_kinds_found_by_the_stress_run(path):
     error, text = REFUSED.get(path.stem, (None, None))
+    case = problems.Case.load(path)
     with pytest.raises(error, match=text) if error else nullcontext():
-        problems.solve_and_judge(problems.Case.load(path))
+        (trials.run_and_judge if case.machine in trials.TRIALS else problems.solve_and_judge)(case)
 
 
 @pytest.mark.parametrize("size", [250, 251, 300, 301, 1500, 1501, 2400, 2401])
@@ -131,3 +133,14 @@ def test_warm_and_cold_starts_agree(seed):
     case = convex_case(seed, start=None)
     start = case.C * np.random.default_rng(seed).uniform(-1, 2, len(case.y))
     assert_same_optimum(case, replace(case, start=start, solver="auto"))
+
+
+@pytest.mark.parametrize("name", trials.TRIALS)
+def test_every_other_function(name):
+    first = list(trials.TRIALS).index(name)
+    for seed in range(first, 8 * len(trials.TRIALS), len(trials.TRIALS)):
+        case = trials.draw(seed, largest=251)
+        try:
+            trials.run_and_judge(case)
+        except (ValueError, ConvergenceError) as error:
+            assert trials.may_refuse(case, error), str(case)

@@ -4,9 +4,11 @@ A trial asserts what must hold of the answer. It computes that with numpy, SciPy
 `judge`, never with the function on trial.
 """
 
+import os
 import re
 import tempfile
 import warnings
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,6 +17,7 @@ import numpy as np
 import problems
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
+from scipy.io import loadmat, savemat
 from scipy.linalg import pinv
 from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
@@ -81,6 +84,16 @@ def may_refuse(case, error):
             return True  # float64 could not hold the weights that this C allows
     pattern = TRIALS[case.machine].refusal
     return bool(pattern and re.search(pattern, str(error)))
+
+
+@contextmanager
+def chdir(folder):
+    home = os.getcwd()
+    os.chdir(folder)
+    try:
+        yield
+    finally:
+        os.chdir(home)
 
 
 def classes_of(c):
@@ -244,6 +257,7 @@ def network(c, K):
 
 
 def centred_product(K, vectors):
+    K = np.asarray(K) if isinstance(K, np.ndarray) else K  # exact sums would take long
     products = np.column_stack(
         [K @ v for v in (vectors - vectors.mean(axis=0)).T] or [np.empty((len(K), 0))]
     )
@@ -649,3 +663,48 @@ def wavelet_bands(c, K):
     )
     assert_allclose(between, between.T)
     assert ((between >= 0) & (between <= 1 + 1e-12)).all()
+
+
+@trial(120, mild=True)
+def formulas(c, K):
+    K, column, size = np.asarray(K, float), c.x[:, 0], len(K)
+    fit = svm.svmregL2(c.x, c.target, c.C, 0.1, c.kernel, c.option)
+    sizes, G = fit.alpha.reshape(2, -1).sum(axis=0), K + np.eye(size) / c.C
+    support, total = np.flatnonzero(sizes), 0.1 * size
+    images = np.linalg.cholesky(G)[support]
+    for place, point in enumerate(support) if len(support) > 1 else ():
+        hull = np.delete(images, place, axis=0)
+        directions, offset = (hull[1:] - hull[0]).T, images[place] - hull[0]
+        total += sizes[point] * np.sum((offset - directions @ (pinv(directions) @ offset)) ** 2)
+    close(features.spanestimateregL2(fit.alpha, K, size, c.C, 0.1), total, total, 1e-3)
+    # By Jung's theorem, the squared radius is from a quarter to a half of the squared diameter.
+    widest = sizes.sum() * (G.diagonal() + G.diagonal()[:, None] - 2 * G).max()
+    bound = features.r2alpharegL2(c.x, c.kernel, c.option, c.C, fit.alpha, 0.1) - 0.1 * size
+    assert 0.999 * widest - 1e-9 <= bound <= 2.001 * widest + 1e-9
+
+    gaussian = np.exp(-cdist(c.x, c.x, "sqeuclidean") / 2)
+    slope = features.featselkernelderivative(gaussian, column, "gaussian", 1, "scal").d1
+    close(slope, -gaussian * (column[:, None] - column) ** 2, 1)
+    close(svmkm.functioneval(column, "expon"), 1 / (1 + np.exp(-column)), 1)
+    hat = 2 * (column**2 - 1) * np.exp(-(column**2) / 2) / np.sqrt(3) / np.pi**0.25
+    close(wavelets.waveletspan(column, [0], 1, 2, 0, 1)[:, 0], hat, 1)
+    distances = cdist(c.x, c.x, "cityblock")
+    if distances.any():
+        close(
+            paths.CalcTrapScale(c.x), distances[distances > 0].min() / np.sqrt(2 * np.log(1000)), 1
+        )
+    assert paths.BuildTrapScale(size, rng=0).shape == (size, 10)
+    father, mother, _ = wavelets.waveletfunction("Daubechies", 4 + 2 * (size % 9), 2**12)
+    assert abs(father @ mother) < 0.05 * father @ father
+
+
+@trial(301)
+def files(c, K):
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        np.savetxt("points", c.x)
+        rows = np.flatnonzero(c.y > 0)[::-1]
+        assert_array_equal(svmkm.fileaccess("points", rows, c.x.shape[1]), c.x[rows])
+        savemat("Toy.mat", {"x": c.x, "y": c.y[:, None]})
+        features.CreateCVtoy("Toy", 2, 1, rng=0)
+        split = loadmat(next(Path().glob("CV-*.mat")))["indice"][0, 0]
+        assert sorted(np.append(*split)) == list(range(1, len(c.y) + 1))

@@ -68,3 +68,11 @@ def has_trait(hint: Any, trait: Trait) -> bool:
     # Python 3.10 wraps the type of a parameter whose default is None in Optional.
     parts = (hint, *getattr(hint, "__args__", ()))
     return any(trait in getattr(part, "__metadata__", ()) for part in parts)
+
+
+def as_matlab_holds(value: Any, hint: Any, row: bool = False) -> Array:
+    """Numbers as doubles, indices from 1, and a vector as a column unless it is a row."""
+    array = np.asarray(value, float)
+    array = array + 1 if has_trait(hint, Trait.INDICES) else array
+    shape = (1, -1) if row or has_trait(hint, Trait.ROW) else (-1, 1)
+    return np.reshape(array, shape) if array.ndim < 2 else array

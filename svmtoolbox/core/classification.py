@@ -10,9 +10,10 @@ from ..conventions.types import Array
 from ..kernels.components import BlockDiagonal
 from ..kernels.gram import Gram, scatter
 from ..kernels.measures import EPS
-from ..solvers.choice import Settings, solve
+from ..solvers.choice import solve
 from ..solvers.equalities import Equalities
 from ..solvers.problem import Infeasible, NoMinimum, Problem, Solution
+from ..solvers.settings import Settings
 from ..solvers.tuning import HUGE_WEIGHT
 from .fit import Fit, basis_or_ones, signed_box, softens
 

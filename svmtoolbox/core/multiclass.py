@@ -10,11 +10,12 @@ import numpy as np
 
 from ..conventions.types import Array, Index
 from ..kernels.components import BlockDiagonal
-from ..kernels.gram import Coded, Gram, scatter
+from ..kernels.gram import Gram, Reindexed, scatter
 from ..kernels.tiles import SMALL
 from ..runtime.jobs import run_jobs
-from ..solvers.choice import Settings, solve
+from ..solvers.choice import solve
 from ..solvers.problem import NoMinimum, Problem
+from ..solvers.settings import Settings
 from .classification import NOT_SEPARABLE, classify, classify_side_by_side
 from .fit import Duality, Fit
 
@@ -191,7 +192,7 @@ def classify_jointly(
     points, identity = order[places], np.eye(count)
     codes = identity[classes[points]] - identity[rivals]
     problem = Problem(
-        Coded(gram, points, codes),
+        Reindexed(gram, points, codes),
         np.full(len(points), ridge),
         np.full(len(points), -JOINT_MARGIN),
         np.zeros(len(points)),

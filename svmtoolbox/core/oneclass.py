@@ -8,8 +8,9 @@ import numpy as np
 from ..conventions.types import Array
 from ..kernels.gram import Gram
 from ..kernels.measures import EPS
-from ..solvers.choice import Settings, solve
+from ..solvers.choice import solve
 from ..solvers.problem import Problem
+from ..solvers.settings import Settings
 from .fit import Fit
 
 ONE_CLASS_RIDGE, SPHERE_RIDGE = 1e-8, 0.5e-7  # the toolbox's

@@ -4,8 +4,9 @@ import numpy as np
 
 from ..conventions.types import Array
 from ..kernels.pairs import Pairs
-from ..solvers.choice import Settings, solve
+from ..solvers.choice import solve
 from ..solvers.problem import Problem
+from ..solvers.settings import Settings
 from .classification import NOT_SEPARABLE
 from .fit import Fit
 

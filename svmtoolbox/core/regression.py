@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..conventions.types import Array
-from ..kernels.gram import Coded, Gram
+from ..kernels.gram import Gram, Reindexed
 from ..kernels.measures import EPS
 from ..kernels.tiles import SMALL
-from ..solvers.choice import Settings, solve
+from ..solvers.choice import solve
 from ..solvers.problem import Problem, Solution
+from ..solvers.settings import Settings
 from .fit import Fit, basis_or_ones, signed_box, softens
 
 NO_FIT = (
@@ -34,7 +35,7 @@ def tube_problem(
     phi = basis_or_ones(basis, size)[points]
     spread = (y.std() if y.min() < y.max() else abs(y[0])) or epsilon or 1.0
     return Problem(
-        Coded(gram, points),
+        Reindexed(gram, points),
         np.full(2 * size, ridge),
         epsilon * signs - y[points],
         *signed_box(signs, cost),

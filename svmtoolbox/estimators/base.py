@@ -18,7 +18,7 @@ from ..kernels.table import make_kernel
 from ..machines.training import Training
 from ..models.expansion import Expansion, basis_matrix
 from ..models.stack import Machines, weight_matrix
-from ..solvers.choice import Settings
+from ..solvers.settings import Settings
 
 
 @dataclass

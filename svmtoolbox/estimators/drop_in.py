@@ -19,7 +19,7 @@ from ..kernels.gram import Gram
 from ..machines.oneclass import Unlabelled
 from ..machines.training import Targets
 from ..runtime.threads import on_cores
-from ..solvers.choice import Settings
+from ..solvers.settings import Settings
 from .parameters import DropIn, KernelParameter, size_of
 from .tasks import Classifier, Regressor
 
@@ -76,8 +76,8 @@ class SVC(_Classifier):
     ----------
     C : float
     kernel : {'rbf', 'linear', 'poly', 'sigmoid', 'precomputed'} or callable
-        exp(-gamma |u - v|^2); u'v; (gamma u'v + coef0)^degree; tanh(gamma u'v + coef0); X itself;
-        or a function of two sets of any objects, which returns their matrix.
+        ``exp(-gamma |u - v|^2)``; u'v; (gamma u'v + coef0)^degree; tanh(gamma u'v + coef0);
+        X itself; or a function of two sets of any objects, which returns their matrix.
     degree, coef0 : float
     gamma : float, 'scale' or 'auto'
         'scale' is 1 / (d X.var()), and 'auto' is 1 / d.

@@ -14,7 +14,7 @@ from ..conventions.inputs import as_array, as_count, as_scalar, as_text, dense, 
 from ..conventions.types import Array, OptionLike, Points
 from ..core.fit import Fit
 from ..kernels.widths import variance
-from ..solvers.choice import Settings
+from ..solvers.settings import Settings
 from .base import Machine, Setup
 
 KernelParameter = str | Callable[[Any, Any], ArrayLike]

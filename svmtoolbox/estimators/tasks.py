@@ -18,7 +18,7 @@ from ..kernels.gram import Gram, scatter
 from ..machines.multiclass import Classes
 from ..machines.training import Targets, Training, TwoClasses
 from ..runtime.threads import on_cores
-from ..solvers.choice import Settings
+from ..solvers.settings import Settings
 from .base import Machine, Terms
 
 if TYPE_CHECKING:

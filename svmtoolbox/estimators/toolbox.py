@@ -22,7 +22,7 @@ from ..machines.multiclass import Classes
 from ..migration import with_known_kernels
 from ..models.single import ClassFit, RegFit
 from ..models.stack import one_above_another
-from ..solvers.choice import Settings
+from ..solvers.settings import Settings
 from .base import Machine, Setup, Terms
 from .tasks import Classifier, Regressor
 

@@ -13,7 +13,7 @@ from ..core.fit import Fit
 from ..core.oneclass import smallest_sphere
 from ..core.regression import regress_squared
 from ..kernels.gram import Gram
-from ..solvers.choice import Settings
+from ..solvers.settings import Settings
 from .space import Sensitivity, Space
 
 RIDGE, SCALING_RIDGE = 1e-7, 1e-10  # the toolbox's

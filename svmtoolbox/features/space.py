@@ -9,9 +9,10 @@ import numpy as np
 from ..conventions.errors import check_size
 from ..conventions.types import Array, Index, KernelLike, OptionLike
 from ..kernels.computed import Computed
+from ..kernels.distances import Differences, Distance
 from ..kernels.gram import Gram, Stored, gather
 from ..kernels.kernel import Kernel, unchanged
-from ..kernels.measures import Differences, Distance, Dot
+from ..kernels.measures import Dot
 from ..kernels.table import make_kernel
 from ..kernels.tiles import SMALL, kernel_matrix
 from ..kernels.widths import resolved

@@ -183,6 +183,6 @@ class Cached(Gram):
     def subset(self, index: Index) -> Gram:
         return Cached(self.caches, self.part, self.column, self.points[index])
 
-    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
-        twin = self.source.sharper(scatter(self.points, weights, len(self.source)), tolerance)
+    def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
+        twin = self.source.more_accurate(scatter(self.points, weights, len(self.source)), tolerance)
         return twin.subset(self.points) if twin else None

@@ -48,8 +48,8 @@ class BlockDiagonal(Gram):
         block_products(self.values, self.layout, scatter(index, weights, len(self)), total)
         return total if rows is None else total[rows]
 
-    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
+    def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
         largest = np.zeros(len(self.base))
         np.maximum.at(largest, self.points, np.abs(weights))
-        twin = self.base.sharper(largest, tolerance)
+        twin = self.base.more_accurate(largest, tolerance)
         return BlockDiagonal(twin, self.subsets) if twin else None

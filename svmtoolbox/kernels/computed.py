@@ -12,6 +12,9 @@ from .gram import Gram
 from .kernel import Kernel
 from .tiles import Columns, cut, kernel_diagonal
 
+LEAST_BAND, MOST_BAND = 180, 400  # rows of a square tile: enough for BLAS; few enough for the cache
+BANDS = 16  # or so across a matrix, so that the diagonal tiles waste little
+
 
 class Computed(Gram):
     """Any kernel, in tiles of float64."""
@@ -65,7 +68,10 @@ class Computed(Gram):
     def _symmetric(self, index: Index) -> Array:
         """Compute the tiles on and below the diagonal, and mirror them."""
         size, side = len(index), self.side[index]
-        values, bands = np.empty((size, size)), cut(size, min(180 + size // 16, 400))
+        values, bands = (
+            np.empty((size, size)),
+            cut(size, min(LEAST_BAND + size // BANDS, MOST_BAND)),
+        )
         partners = [self.kernel.measure.partner(side[band]) for band in bands]
 
         def fill(pair: tuple[int, int]) -> None:
@@ -82,6 +88,6 @@ class Computed(Gram):
     def subset(self, index: Index) -> Gram:
         return Computed(self.kernel, self.side[index], self.diagonal[index])
 
-    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
-        twin = self.kernel.sharper(self.side, weights, tolerance)
+    def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
+        twin = self.kernel.more_accurate(self.side, weights, tolerance)
         return Computed(*twin, self.diagonal) if twin else None

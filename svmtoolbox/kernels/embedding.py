@@ -12,9 +12,11 @@ from ..conventions.types import Array, Index, Points
 from ..runtime.lanes import BYTES
 from ..runtime.threads import pieces, share
 from . import fused
+from .distances import CENTRED_ON
 from .loops import read_only
 from .measures import EPS32, FILLED, squared_norms
 
+EXP_COST, BYTE_COST = 18, 1 / 200  # an exponential, in features; nanoseconds for a feature's byte
 RARE_COST = 3  # of one entry of a rare feature, in dense features
 
 
@@ -31,7 +33,7 @@ class Rows:
             self.arrays = values, (*places, rare.data.astype(self.dtype), rare.shape[1])
             self.features += RARE_COST * rare.nnz // max(len(values), 1)
             self.terms += np.diff(rare.indptr).max(initial=0)
-        self.cost = (18 + self.features) * self.itemsize / 200  # nanoseconds a value, roughly
+        self.cost = (EXP_COST + self.features) * self.itemsize * BYTE_COST  # nanoseconds a value
 
 
 @dataclass
@@ -50,7 +52,7 @@ class Frame:
     @classmethod
     def of(cls, points: Points, weights: Array | float) -> "Frame":
         frame, count = cls(np.empty(0), np.sqrt(2 * weights / math.log(2))), points.shape[0]
-        sample = points[:: count // 128 + 1]
+        sample = points[:: count // CENTRED_ON + 1]
         if is_sparse(points):
             used, entries = np.unique(points.indices, return_counts=True)
             filled = entries > FILLED * count

@@ -93,7 +93,7 @@ class Fused(Gram):
     def subset(self, index: Index) -> Gram:
         return Fused(self.kernel, self.points, self.embedding, self.members[index])
 
-    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
+    def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
         if not loses_digits(self.embedding.norms[self.members] / 2, weights, tolerance):
             return None
         direct = replace(self.kernel, measure=self.kernel.measure.direct()).tuned()

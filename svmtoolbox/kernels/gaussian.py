@@ -6,12 +6,12 @@ from ..conventions.types import Array, Index, Points
 from ..runtime.lanes import LEAST_EXPONENT
 from ..runtime.threads import PIECE_NANOSECONDS, pieces, share
 from . import fused
+from .distances import EMBEDDED_AT_ONCE
 from .embedding import Embedding, Rows
 
 NOTHING, NO_INDEX, NO_SUMS = np.empty(0), np.empty(0, np.intp), np.empty((0, 0))
 SYMMETRIC_FROM = 5e5  # nanoseconds of a product, from which its symmetry is worth looking for
 MIRROR_FROM = 24  # features, from which copying a value across the diagonal beats computing it
-EMBEDDED_AT_ONCE = 2**17  # entries of new points: 1 MB, which stays in the cache
 NEGLECTED = 2.0 ** (LEAST_EXPONENT[32] + 1)  # a bound on the values that float32 takes as 0
 
 

@@ -9,6 +9,7 @@ from ..runtime.threads import share
 from .measures import EPS, EPS32
 from .tiles import SMALL, halves
 
+GATHERED, COMBINED = 10**6, 8000  # values in one thread's piece: a millisecond; a sum in the cache
 SINGLE_RANGE = 1e-10, 1e10  # of a diagonal, within which SMO's float32 cannot overflow
 
 
@@ -70,9 +71,9 @@ class Gram:
 
     def subset(self, index: Index) -> "Gram":
         """The operator of K[index][:, index]."""
-        return Coded(self, index)
+        return Reindexed(self, index)
 
-    def sharper(self, weights: Array, tolerance: float) -> "Gram | None":
+    def more_accurate(self, weights: Array, tolerance: float) -> "Gram | None":
         """A slower twin, if the errors in K times `weights` could pass `tolerance`."""
         return None
 
@@ -106,7 +107,7 @@ def gather_into(block: Array, slots: Index, matrix: Array, rows: Index, columns:
     frozen = loops.read_only(matrix)
     share(
         lambda band: loops.gather(frozen, rows[band], columns, block, slots[band]),
-        halves(len(rows), 1 + 10**6 // (len(columns) + 1)),
+        halves(len(rows), 1 + GATHERED // (len(columns) + 1)),
         len(rows) * len(columns),
     )
 
@@ -120,7 +121,7 @@ def combine(matrix: Array, rows: Index, weights: Array) -> Array:
     total, frozen = np.zeros(matrix.shape[1]), loops.read_only(matrix)
     share(
         lambda part: loops.combine(frozen, rows, weights, part.start, total[part]),
-        halves(len(total), 8000),
+        halves(len(total), COMBINED),
         len(rows) * len(total) / 4,
     )
     return total
@@ -155,19 +156,21 @@ class Stored(Gram):
         total = combine(self.values, index, weights)
         return total[: len(self)] if rows is None else total[rows]
 
-    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
+    def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
         if self.source is None:
             return None
         lossy = EPS * self.largest_root * (self.roots @ np.abs(weights)) > tolerance
         return (
-            self.source if self.source.linear and lossy else self.source.sharper(weights, tolerance)
+            self.source
+            if self.source.linear and lossy
+            else self.source.more_accurate(weights, tolerance)
         )
 
     def matrix(self) -> Array:
         return self.values[:, : len(self)]
 
 
-class Coded(Gram):
+class Reindexed(Gram):
     """Variables that each stand on a point of another operator, with a vector code.
 
     Entry (i, j) is K[points[i], points[j]] times codes[i]'codes[j], or times 1 without codes.
@@ -250,14 +253,14 @@ class Coded(Gram):
         return None if features is None else features[self.points]
 
     def subset(self, index: Index) -> Gram:
-        return Coded(
+        return Reindexed(
             self.base, self.points[index], None if self.codes is None else self.codes[index]
         )
 
-    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
+    def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
         merged = scatter(self.points, np.abs(weights), len(self.base))
-        twin = self.base.sharper(merged, tolerance)
-        return Coded(twin, self.points, self.codes) if twin else None
+        twin = self.base.more_accurate(merged, tolerance)
+        return Reindexed(twin, self.points, self.codes) if twin else None
 
     def matrix(self) -> Array:
         in_place = len(self) == len(self.base) and (np.diff(self.points) == 1).all()

@@ -64,9 +64,11 @@ class Kernel:
         far = most - least <= np.minimum(np.abs(least), np.abs(most))
         return np.where(far, (least + most) / 2, 0) if far.any() else None
 
-    def sharper(self, side: Any, weights: Any, tolerance: float) -> "tuple[Kernel, Any] | None":
+    def more_accurate(
+        self, side: Any, weights: Any, tolerance: float
+    ) -> "tuple[Kernel, Any] | None":
         """A slower twin and its side, if its errors times `weights` could pass `tolerance`."""
-        twin = self.measure.sharper(side, weights, tolerance)
+        twin = self.measure.more_accurate(side, weights, tolerance)
         return (replace(self, measure=twin[0]), twin[1]) if twin else None
 
     def check_similarity(self) -> None:

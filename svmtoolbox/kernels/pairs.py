@@ -77,7 +77,7 @@ class Pairs(Gram):
         fits = len(self) * width <= MOST_DIFFERENCES
         return points[self.first] - points[self.second] if fits else None
 
-    def sharper(self, weights: Array, tolerance: float) -> Gram | None:
+    def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
         ends, sizes = np.append(self.first, self.second), np.tile(np.abs(weights), 2)
-        twin = self.base.sharper(scatter(ends, sizes, len(self.base)), tolerance)
+        twin = self.base.more_accurate(scatter(ends, sizes, len(self.base)), tolerance)
         return Pairs(twin, self.first, self.second) if twin else None

@@ -13,22 +13,23 @@ from ..runtime.threads import on_cores, share
 from .computed import Computed
 from .gram import Gram
 from .kernel import Kernel
-from .measures import EPS
+from .measures import EPS, probe
 from .memory import gram_of
 from .table import given_matrix, is_numerical, make_kernel, precomputed
 from .tiles import SMALL, kernel_matrix, kernel_product
 from .widths import SCALED, resolved, scaled_width
 
 PROBED = 16  # points on which a kernel of unknown properties is examined
+SYMMETRIC, ASYMMETRIC = 1e-13, 1e-4  # relative: what float64 leaves; more than float32 could
 REPEATED = 1 - 1e-6  # a value of a radial kernel above this is that of a point and its copy
 
 
 def asymmetry(name: str, matrix: Array) -> float:
     """Measure asymmetry, and refuse NaN and inf, with two products and no copy."""
-    probe = np.cos(np.arange(len(matrix)) ** 2.0)
+    vector = probe(len(matrix))
     right, left = products = np.empty((2, len(matrix)))
     share(
-        lambda i: np.matmul(matrix.T if i else matrix, probe, out=products[i]),
+        lambda i: np.matmul(matrix.T if i else matrix, vector, out=products[i]),
         (0, 1),
         matrix.size / 2,
     )
@@ -40,12 +41,12 @@ def asymmetry(name: str, matrix: Array) -> float:
 
 def symmetric(name: str, matrix: Array) -> Array:
     gap = asymmetry(name, matrix)
-    if not gap < 1e-4:
+    if not gap < ASYMMETRIC:
         raise ValueError(
             f"{name} is not symmetric, so it is no kernel between the training points; "
             "if its symmetric part is meant, pass " + worded("(K + K.T) / 2", "(K + K') / 2")
         )
-    return (matrix + matrix.T) / 2 if gap > 1e-13 else matrix
+    return (matrix + matrix.T) / 2 if gap > SYMMETRIC else matrix
 
 
 @dataclass

@@ -10,8 +10,9 @@ from ..conventions.errors import worded
 from ..conventions.inputs import as_array, as_text, as_vector, default, look_up
 from ..conventions.structs import as_field
 from ..conventions.types import Array, KernelLike, OptionLike, Points
+from .distances import Differences, Distance
 from .kernel import Kernel, exp, unchanged
-from .measures import Differences, Distance, Dot, Function, Precomputed
+from .measures import Dot, Function, Precomputed
 from .wavelet import TensorWavelet
 from .widths import SCALED, asks_for_scale
 

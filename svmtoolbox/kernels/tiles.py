@@ -10,11 +10,15 @@ import numpy as np
 from ..conventions.inputs import is_sparse
 from ..conventions.types import Array, Points
 from ..runtime.threads import on_cores, share
+from .distances import FAR
 from .kernel import Kernel, unchanged
-from .measures import FAR, loses_digits
+from .measures import loses_digits
 
 EVALUATION_ERROR = 1e-7  # what one term may lose to rounding, in the units of f
 SMALL = 250  # up to this many points, a job is over before numba has loaded
+LEAST_ROWS, MOST_ROWS = 300, 4000  # of a tile: enough for BLAS; few enough to share among threads
+SPARSE_TILES = 6  # times as large, for sparse points
+WORTH_NUMBA = 2**23  # kernel values, from which loading numba repays even a small model
 TILE = 200_000  # values: few enough for the cache, enough to hide the hand-overs of the GIL
 
 
@@ -37,9 +41,10 @@ class Columns:
     def __init__(self, kernel: Kernel, side: Any, count: int) -> None:
         self.kernel, self.count = kernel, count
         # A sparse product has a high fixed cost, which only large tiles repay.
-        self.values = TILE * (6 if is_sparse(getattr(side, "features", side)) else 1)
+        self.values = TILE * (SPARSE_TILES if is_sparse(getattr(side, "features", side)) else 1)
         self.parts = [
-            (part, kernel.measure.partner(side[part])) for part in cut(count, self.values // 300)
+            (part, kernel.measure.partner(side[part]))
+            for part in cut(count, self.values // LEAST_ROWS)
         ]
 
     def _each(self, count: int, work: Callable[[slice], None]) -> None:
@@ -47,7 +52,7 @@ class Columns:
         split = halves if count * self.count > TILE // 4 else cut
         share(
             work,
-            split(count, min(self.values // width, 4000)),
+            split(count, min(self.values // width, MOST_ROWS)),
             count * self.count * self.kernel.cost,
         )
 
@@ -89,7 +94,7 @@ def _used_columns(weights: Any) -> tuple[Any, Array]:
 
 
 def _repays_numba(count: int, centres: int) -> bool:
-    return count * centres > (SMALL**2 if centres > SMALL else 2**23)
+    return count * centres > (SMALL**2 if centres > SMALL else WORTH_NUMBA)
 
 
 def _columns(kernel: Kernel, count: int, z: Points, largest_weight: float) -> Columns:
@@ -100,7 +105,7 @@ def _columns(kernel: Kernel, count: int, z: Points, largest_weight: float) -> Co
     few = count <= 4 and not is_sparse(z)
     measure = kernel.measure.direct() if few else kernel.measure.about(z)
     kernel, side = replace(kernel, measure=measure), measure.embed(z)
-    kernel, side = kernel.sharper(side, largest_weight, EVALUATION_ERROR) or (kernel, side)
+    kernel, side = kernel.more_accurate(side, largest_weight, EVALUATION_ERROR) or (kernel, side)
     return Columns(kernel, side, z.shape[0])
 
 
@@ -117,7 +122,7 @@ def kernel_matrix(kernel: Kernel, x: Points, z: Points) -> Array:
 
 def _mirror(values: Array) -> None:
     """Remove the asymmetry that rounding leaves."""
-    bands = cut(len(values), 200)
+    bands = cut(len(values), LEAST_ROWS)
     for i, band in enumerate(bands):
         np.minimum(values[band, band], values[band, band].T, out=values[band, band])
         for part in bands[:i]:
@@ -135,7 +140,7 @@ def kernel_product(kernel: Kernel, x: Points, z: Points, weights: Any) -> Array:
     """K(x, z) @ weights, in bounded memory."""
     if kernel.shape is unchanged and (short := kernel.measure.times(x, z, weights)) is not None:
         return kernel.checked(short)
-    largest = abs(weights).max() if z.shape[0] else 0
+    largest = abs(weights).max() if 0 not in weights.shape else 0
     many = _repays_numba(x.shape[0], z.shape[0])
     if many and kernel.gaussian_weights is not None and weights.ndim == 1:
         from . import embedding, gaussian

@@ -17,7 +17,7 @@ from ..conventions.types import (
 from ..core.classification import classify, classify_nu, classify_squared
 from ..models.single import ClassFit, NuClassFit, ReleaseClassFit
 from ..runtime.threads import on_cores
-from ..solvers.choice import Settings
+from ..solvers.settings import Settings
 from .training import StartLike, TwoClasses
 
 

@@ -11,7 +11,7 @@ from ..conventions.types import (
 )
 from ..core.linear_programs import classify_by_lp, regress_by_lp
 from ..models.single import LPClassFit, LPRegFit
-from ..solvers.choice import Settings
+from ..solvers.settings import Settings
 from .training import Targets, TwoClasses, as_epsilon
 
 MOST_POINTS = 6000

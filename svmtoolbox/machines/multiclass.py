@@ -43,7 +43,7 @@ from ..core.multiclass import (
 from ..models.stacked import JointFit, OneAgainstAllFit, OneAgainstOneFit, StackedFit
 from ..runtime.jobs import as_jobs
 from ..runtime.threads import on_cores
-from ..solvers.choice import Settings
+from ..solvers.settings import Settings
 from .training import Fields, StartLike, Training
 
 MOST_CLASSES = 10**5  # beyond which an nbclass with absent classes must be a mistake

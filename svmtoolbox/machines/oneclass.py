@@ -9,13 +9,13 @@ from ..conventions.training import as_fraction
 from ..conventions.types import Array, KernelLike, Numbers, OptionLike, PointsLike, Scalar, Solver
 from ..core.oneclass import ONE_CLASS_RIDGE, one_class, smallest_sphere
 from ..kernels.functions import inverse_norms
-from ..kernels.gram import Coded
+from ..kernels.gram import Reindexed
 from ..kernels.memory import check_output
 from ..models.expansion import expand
 from ..models.model import Model
 from ..models.single import OneClassFit, SphereFit
 from ..runtime.threads import on_cores
-from ..solvers.choice import Settings
+from ..solvers.settings import Settings
 from .evaluation import of_kind
 from .training import StartLike, Training
 
@@ -79,7 +79,7 @@ def svmoneclass(
         check_output("the output Ksup", int(fraction * data.size) ** 2, fewer_outputs(4))
     start, gram = data.start(alphainit), data.gram(settings)
     if data.sample.points is not None and (gram.diagonal != 1).any():
-        gram = Coded(gram, np.arange(data.size), inverse_norms("x", gram.diagonal)[:, None])
+        gram = Reindexed(gram, np.arange(data.size), inverse_norms("x", gram.diagonal)[:, None])
     fit = one_class(gram, 1 / (fraction * data.size), ONE_CLASS_RIDGE, settings, start)
     if with_block:
         check_output("the output Ksup", len(fit.support) ** 2, fewer_outputs(4))

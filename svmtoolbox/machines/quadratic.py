@@ -26,13 +26,14 @@ from ..conventions.types import (
     Solver,
 )
 from ..core.fit import signed_box
-from ..kernels.gram import Coded, Gram, Stored
+from ..kernels.gram import Gram, Reindexed, Stored
 from ..kernels.memory import held_if_small
-from ..kernels.sample import asymmetry
+from ..kernels.sample import SYMMETRIC, asymmetry
 from ..models.info import FitInfo
 from ..runtime.threads import on_cores
-from ..solvers.choice import Settings, solve
+from ..solvers.choice import solve
 from ..solvers.problem import Infeasible, Problem
+from ..solvers.settings import Settings
 from .training import Run, reported
 
 
@@ -116,7 +117,7 @@ def monqp(
             f"H has shape {hessian.shape}; for c's {size} entries it must be square, n by n"
         )
     settings.admit(size)
-    if asymmetry("H", hessian) > 1e-13:
+    if asymmetry("H", hessian) > SYMMETRIC:
         hessian = (hessian + hessian.T) / 2
     equalities = np.empty((size, 0)) if is_omitted(A) else as_rows("A", as_dense("A", A), size, "c")
     rhs, width = as_vector("b", default(b, 0)), equalities.shape[1]
@@ -128,7 +129,7 @@ def monqp(
     signs = equalities[:, labels[0]] if len(labels) else np.ones(size)
     gram: Gram = Stored(hessian, None)
     if (signs < 0).any():
-        gram = held_if_small(Coded(gram, np.arange(size), signs[:, None]))
+        gram = held_if_small(Reindexed(gram, np.arange(size), signs[:, None]))
     ridge = as_ridge(l, 0, "l")
     # Without a linear term, the slopes are those of the z that the equalities force.
     forced = (np.abs(rhs) / (np.abs(equalities).sum(axis=0) + 1e-300)).max(initial=0)

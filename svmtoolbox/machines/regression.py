@@ -18,7 +18,7 @@ from ..core.regression import regress, regress_nu, regress_sparsely, regress_squ
 from ..models.model import Model
 from ..models.single import L2RegFit, NuRegFit, RegFit, SparseFit
 from ..runtime.threads import on_cores
-from ..solvers.choice import Settings
+from ..solvers.settings import Settings
 from .training import StartLike, Targets, as_epsilon
 
 

@@ -36,8 +36,8 @@ from ..kernels.gram import Gram
 from ..kernels.sample import Sample, as_sample
 from ..models.info import FitInfo
 from ..models.model import Model
-from ..solvers.choice import Settings
 from ..solvers.problem import Report
+from ..solvers.settings import Settings
 
 Fields = dict[str, Any]
 StartLike = Numbers | Model[Any]

@@ -10,7 +10,7 @@ from ..conventions.errors import check_size
 from ..conventions.inputs import as_array, is_omitted, is_sparse
 from ..conventions.marks import Origin
 from ..conventions.results import Result
-from ..conventions.types import Trait, declared, has_trait
+from ..conventions.types import Trait, as_matlab_holds, declared, has_trait
 
 KEPT = "svmtoolbox_"  # begins the name that stands for a large array
 MOST_ENTRIES = 2**28 - 2**10  # in one variable of a MAT file: 2 GB
@@ -92,7 +92,5 @@ def outgoing(value: Any, hint: Any = None, row: bool = False) -> Any:
         return cell
     if isinstance(value, str) or is_sparse(value):
         return value
-    array = np.empty((0, 0)) if value is None else np.asarray(value, float)
-    check_size("an output of the bridge", array.size, MOST_ENTRIES, "values", "work on blocks")
-    array = array + 1 if has_trait(hint, Trait.INDICES) else array
-    return array.reshape((1, -1) if row else (-1, 1)) if array.ndim == 1 else array
+    check_size("an output of the bridge", np.size(value), MOST_ENTRIES, "values", "work on blocks")
+    return np.empty((0, 0)) if value is None else as_matlab_holds(value, hint, row)

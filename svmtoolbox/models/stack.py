@@ -22,6 +22,7 @@ from ..conventions.types import (
 )
 from ..core.multiclass import count_votes
 from ..kernels.gram import scatter
+from ..kernels.measures import row_keys
 from ..kernels.tiles import cut
 from .expansion import Expansion, basis_matrix, expand
 
@@ -117,8 +118,7 @@ class Stack(Machines):
 
 def distinct_rows(points: Points) -> tuple[Index, Index]:
     """The first of each set of equal rows, and the set of each row."""
-    probe = np.cos(np.arange(points.shape[1]) ** 2.0)
-    keys = points @ probe if is_sparse(points) else np.einsum("ij,j->i", points, probe)
+    keys = row_keys(points)
     _, first, sets = np.unique(keys, return_index=True, return_inverse=True)
     first = first[sets]
     differ = (points != points[first]).sum(axis=1) > 0  # keys can collide

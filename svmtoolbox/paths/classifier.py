@@ -22,6 +22,7 @@ from ..conventions.types import (
 )
 from ..core.classification import margin_problem
 from ..kernels.gram import Stored
+from ..kernels.measures import probe
 from ..kernels.sample import Sample
 from ..machines.classification import svmclass
 from ..machines.training import TwoClasses
@@ -162,8 +163,8 @@ def svmpath(
             advance(sum(map(len, costs)))
             if limit.seconds_left() <= 0:
                 break
-    probe = np.cos(np.arange(len(y)) ** 2.0)
-    kept = _bends(np.concatenate(costs), np.concatenate([a @ probe for a in weights]), start)
+    vector = probe(len(y))
+    kept = _bends(np.concatenate(costs), np.concatenate([a @ vector for a in weights]), start)
     alpha, filled = np.empty((kept.sum(), len(y))), 0
     for mask in np.split(kept, np.cumsum([len(part) for part in costs[:-1]])):
         np.abs(weights.pop(0)[mask], out=alpha[filled : filled + mask.sum()])  # and freed at once
@@ -182,16 +183,19 @@ def svmpath(
     return path
 
 
-def _bends(costs: Array, probe: Array, start: float) -> Mask:
+def _bends(costs: Array, mixed: Array, start: float) -> Mask:
     """Which of the `costs` are breakpoints, given a random combination of the multipliers at each.
 
     The others are 0, repeats within a tie, and points such as the `start` where none bends.
     """
     later = np.diff(costs, prepend=0) > SAME * costs
-    jumped = np.abs(np.diff(probe, prepend=0)) > JUMP * costs
+    jumped = np.abs(np.diff(mixed, prepend=0)) > JUMP * costs
     distinct = np.flatnonzero((later | jumped) & (costs > NEAR_ZERO * start))
-    rates = np.diff(probe[distinct], prepend=0) / np.diff(costs[distinct], prepend=0)
-    bent = np.append(~(np.abs(np.diff(rates)) <= STRAIGHT), costs[distinct[-1]] != start)
+    rates = np.diff(mixed[distinct], prepend=0) / np.diff(costs[distinct], prepend=0)
+    # Even the ridge's slight bends count, where the pieces on both sides are long.
+    lengths = np.diff(costs[distinct], prepend=0)
+    reach = np.maximum(np.minimum(lengths[:-1], lengths[1:]) / start, 1)
+    bent = np.append(~(np.abs(np.diff(rates)) * reach <= STRAIGHT), costs[distinct[-1]] != start)
     kept = np.zeros(len(costs), bool)
     kept[distinct[bent]] = True
     return kept

@@ -29,9 +29,10 @@ from ..conventions.types import (
     Scalar,
     Seed,
 )
+from ..kernels.distances import Differences
 from ..kernels.functions import svmkernel
 from ..kernels.kernel import Kernel
-from ..kernels.measures import EPS, Differences
+from ..kernels.measures import EPS
 from ..kernels.memory import check_output
 from ..kernels.tiles import cut, kernel_matrix
 

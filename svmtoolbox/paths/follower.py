@@ -12,10 +12,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..conventions.types import Array, Index
-from ..kernels.gram import Coded, Gram, scatter
+from ..kernels.gram import Gram, Reindexed, scatter
 from ..runtime.threads import checkpoint
-from ..solvers.choice import Settings, solve
+from ..solvers.choice import solve
 from ..solvers.problem import Problem
+from ..solvers.settings import Settings
 from .events import FREE, LOWER, NO_VARIABLE, UPPER, Breakpoints, Stop
 
 TOL = 1e-9  # of a solve, which must tell the free variables from the others
@@ -43,7 +44,7 @@ class Moving:
         p = self.problem
         return replace(
             p,
-            gram=Coded(self.gram, self.points),
+            gram=Reindexed(self.gram, self.points),
             linear=p.linear + t * self.linear,
             lower=p.lower + t * self.lower,
             upper=p.upper + t * self.upper,

@@ -31,7 +31,7 @@ from ..models.model import Model
 from ..models.ranking import RocFit, pair_scores
 from ..neighbours import InFeatureSpace
 from ..runtime.threads import on_cores
-from ..solvers.choice import Settings
+from ..solvers.settings import Settings
 
 MOST_PAIRS = 5 * 10**6  # each takes some 200 bytes while it is solved
 CS_RIDGE = 1e-7  # the toolbox's

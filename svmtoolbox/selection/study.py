@@ -18,9 +18,9 @@ from ..core.regression import regress
 from ..kernels.gram import Gram, scatter
 from ..kernels.sample import Sample
 from ..runtime.jobs import run_jobs
-from ..solvers.choice import Settings
 from ..solvers.limits import Limit
 from ..solvers.problem import NoMinimum
+from ..solvers.settings import Settings
 from .folds import Split
 
 

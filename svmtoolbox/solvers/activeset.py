@@ -21,7 +21,7 @@ def active_set(state: State, tol: float, floor: float = 0, rounds: int | None = 
     free, stalls, futile = state.free(), 0, 0
     face = free
     for _ in range(rounds or tuning.ROUNDS + tuning.ROUNDS_EACH * len(state)):
-        state.notes.checkpoint()
+        state.history.checkpoint()
         before = state.a.copy()
         free = minimise_face(state, free, max(tol * state.scale(), floor))
         repeated, face = np.array_equal(face, np.sort(free)), np.sort(free)
@@ -57,8 +57,8 @@ def minimise_face(state: State, free: Index, goal: float) -> Index:
         return free
     face = Face(state, free)
     goal = max(goal / 4, state.noise())
-    while not state.notes.spent() and state.notes.allowance >= 0 and face.step(goal):
-        state.notes.count(
+    while not state.history.spent() and state.history.allowance >= 0 and face.step(goal):
+        state.history.count(
             steps=1, nanoseconds=tuning.CALL_COST + 3 * tuning.ENTRY_COST * len(free) ** 2
         )
     state.move(free, face.a)
@@ -115,10 +115,10 @@ class Face:
         while shift < 1e300:
             np.fill_diagonal(reduced, diagonal + shift * sizes)
             factor, failed = lapack.dpotrf(reduced.T)
-            self.state.notes.count(nanoseconds=tuning.CHOLESKY_COST * len(others) ** 3 / 3)
+            self.state.history.count(nanoseconds=tuning.CHOLESKY_COST * len(others) ** 3 / 3)
             if not failed:
                 return factor
-            self.state.notes.indefinite |= shift > tuning.INDEFINITE_SHIFT
+            self.state.history.indefinite |= shift > tuning.INDEFINITE_SHIFT
             shift *= tuning.SHIFT_GROWTH
         raise NoMinimum
 
@@ -154,9 +154,9 @@ class Face:
             if inside.all():
                 lower = (trial.a - self.a) @ (trial.slope + self.slope) < 0
                 vars(self).update(vars(trial) if lower else {})
-                self.state.notes.stiff |= bool(lower) and len(self.others) > tuning.STIFF
+                self.state.history.stiff |= bool(lower) and len(self.others) > tuning.STIFF
                 return bool(lower)
-            if self.state.notes.spent():
+            if self.state.history.spent():
                 break
             direction = trial._newton()
         return False
@@ -189,7 +189,7 @@ class Face:
         self.slope += length * change
         if length < room[first]:
             self.full_steps += 1
-            self.state.notes.stiff |= len(self.others) > tuning.STIFF and self.may_leap
+            self.state.history.stiff |= len(self.others) > tuning.STIFF and self.may_leap
             return True
         blocked = np.flatnonzero(room <= length * (1 + 8 * EPS))
         self.a[blocked] = bounds[blocked]

@@ -25,7 +25,7 @@ def weighted_gram(rows: Points, weights: Array) -> Array:
         scaled = rows[bands[i]] * roots[bands[i]]
         parts[i] = dense(scaled.T @ scaled)
 
-    share(work, range(len(bands)), count * width**2 / 40)
+    share(work, range(len(bands)), 2 * count * width**2 * tuning.PAIR_COST)
     return parts.sum(axis=0)
 
 
@@ -36,6 +36,18 @@ def step_nanoseconds(rows: Points, in_hessian: int) -> float:
     pairs = entries**2 * (tuning.SPARSE_PAIR_COST if is_sparse(rows) else tuning.PAIR_COST)
     sweep = count * (tuning.ROW_COST + tuning.ENTRY_COST * entries)
     return float(tuning.CALL_COST + sweep + in_hessian * pairs + width**3 * tuning.PAIR_COST)
+
+
+def central_nanoseconds(state: State, features: Points | None) -> float:
+    """About how long the central path would take; inf where it does not apply.
+
+    Without the `features` of a linear kernel, that is with the widest factor that is worth making.
+    """
+    size, bounded = len(state), np.isfinite(state.upper - state.lower).all()
+    factor = np.broadcast_to(0.0, (size, tuning.LOW_RANK)) if features is None else features
+    if not (bounded and state.gram.definite) or factor.shape[1] > tuning.MOST_CENTRAL:
+        return np.inf
+    return tuning.USUAL_STEPS * step_nanoseconds(factor, size)
 
 
 def beside_basis(factor: Points, basis: Array) -> Points:
@@ -50,7 +62,7 @@ def follow_central_path(state: State, factor: Points, target: Array) -> None:
 
     The gradient is left as it was.
     """
-    state.notes.begin("central path", len(state))
+    state.history.begin("central path", len(state))
     index = np.flatnonzero(state.lower < state.upper)
     both = beside_basis(factor[index], state.basis[index])
     lower, upper = state.lower[index], state.upper[index]
@@ -64,7 +76,7 @@ def follow_central_path(state: State, factor: Points, target: Array) -> None:
         a, ratios, mean = lower + room[0], force / room, np.mean(room * force)
         if (
             not mean > tuning.CENTRAL_ACCURACY * scale * room.min(axis=0).max()
-            or state.notes.spent()
+            or state.history.spent()
         ):
             break
         sums, inverse = a @ both, 1 / (ridge + ratios[0] + ratios[1])
@@ -88,7 +100,7 @@ def follow_central_path(state: State, factor: Points, target: Array) -> None:
         room += length * moves
         force += length * changes
         multipliers += length * unknowns
-        state.notes.count(steps=1)
+        state.history.count(steps=1)
     room[room * scale < force * room.min(axis=0).max()] = 0  # those bounds hold
     state.a[index] = np.where(room[0] < room[1], lower + room[0], upper - room[1])
     state.multipliers = multipliers[rank:]

@@ -1,14 +1,12 @@
 """The choice among the methods, and the hand-over from one that misses."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from ..conventions.errors import ConvergenceError, check_size
-from ..conventions.inputs import as_flag, as_scalar, as_text, default, look_up
-from ..conventions.types import Array, Scalar, Solver
+from ..conventions.errors import ConvergenceError
+from ..conventions.types import Array
 from ..kernels.components import BlockDiagonal
 from ..kernels.measures import EPS
 from ..kernels.tiles import SMALL
@@ -18,50 +16,12 @@ from . import tuning
 from .certificate import MOST_ROUNDING, Measurement, Verdict, certify, measure
 from .equalities import Equalities
 from .feasible import restore_feasibility
-from .limits import UNLIMITED, Limit, Stopped
+from .history import History
+from .limits import Stopped
 from .methods import METHODS, Job
 from .problem import NoMinimum, Phase, Problem, Report, Solution
-from .state import Notebook, State
-
-
-@dataclass
-class Settings:
-    solver: str = "auto"
-    tol: float = 1e-6
-    verbose: bool = False
-    on_overlap: Callable[[], None] | None = None  # for a classifier to call as soon as it knows
-    points: int | None = None  # the size that "auto" goes by, if not the number of variables
-    limit: Limit = UNLIMITED
-    keeps_failure: bool = False  # an answer that is not certified is returned, and marked
-
-    @classmethod
-    def of(
-        cls,
-        solver: Solver,
-        tol: Scalar,
-        verbose: Scalar = 0,
-        max_seconds: Scalar = None,
-        max_iter: Scalar = None,
-    ) -> "Settings":
-        """A trainer's settings. It raises a failure itself, with the model: see `returns_all`."""
-        look_up("solver", solver, METHODS)
-        return cls(
-            as_text("solver", solver),
-            as_scalar("tol", default(tol, 1e-6), above=0),
-            as_flag("verbose", verbose),
-            limit=Limit.of(max_seconds, max_iter),
-            keeps_failure=True,
-        )
-
-    def for_points(self, points: int) -> "Settings":
-        return replace(self, points=points)
-
-    def admit(self, variables: int) -> None:
-        """Refuse a problem that is too large for a solver that holds it whole."""
-        limit = METHODS[self.solver].limit or variables
-        check_size(
-            f"solver {self.solver!r}", variables, limit, "variables", "use the solver 'auto'"
-        )
+from .settings import Settings
+from .state import State
 
 
 @on_cores
@@ -82,7 +42,7 @@ def solve(problem: Problem, settings: Settings, start: Array | None = None) -> S
                 closed = np.log(gap / state.scale()) / np.log(min(settings.tol, 0.5))
                 advance(50 * np.mean(state.violations() <= 0) + 49 * np.clip(closed, 0, 1))
 
-        solution = Attempt(problem, settings.tol, Notebook(watch, settings.limit)).run(first, start)
+        solution = Attempt(problem, settings.tol, History(watch, settings.limit)).run(first, start)
         if not solution.report.failure:
             advance(100)
         elif not settings.keeps_failure:
@@ -93,8 +53,8 @@ def solve(problem: Problem, settings: Settings, start: Array | None = None) -> S
 class Attempt:
     """One problem, put to one solver after another until the certificate accepts an answer."""
 
-    def __init__(self, problem: Problem, tol: float, notes: Notebook) -> None:
-        self.problem, self.tol, self.notes = problem, tol, notes
+    def __init__(self, problem: Problem, tol: float, history: History) -> None:
+        self.problem, self.tol, self.history = problem, tol, history
         self.equalities = Equalities.of(problem.equalities, problem.rhs, problem.groups)
         self.names: list[str] = []
         self.nearest: Solution | None = None  # of the answers that were not certified
@@ -111,7 +71,7 @@ class Attempt:
                 solution = self.finish(name, guess)
             except NoMinimum:
                 # A wild guess can pass for a ray, and a ridge on a convex problem rules one out.
-                convex = self.problem.gram.definite is not False and not self.notes.indefinite
+                convex = self.problem.gram.definite is not False and not self.history.indefinite
                 open_ended = np.isinf(self.problem.upper - self.problem.lower).any()
                 if guess is None and open_ended and not (convex and self.problem.ridge.all()):
                     raise NoMinimum(self.problem.unbounded) from None
@@ -148,20 +108,20 @@ class Attempt:
             error=np.zeros(size),
             multipliers=np.zeros(len(e.target)),
             scale_of=lambda multipliers: scale(back @ multipliers),
-            notes=self.notes,
+            history=self.history,
         )
 
     def finish(self, name: str, start: Array | None) -> Solution | None:
         """Run one method. A miss is retried from the certificate's fresh gradient."""
         state, target, method = self.state_at_zero(), self.equalities.target, METHODS[name]
-        self.notes.rounding, tol = np.inf, tuning.AIM * self.tol
+        self.history.rounding, tol = np.inf, tuning.AIM * self.tol
         try:
             self.names += method.run(Job(state, target, tol, start))
         except Stopped:
             self.names.append("smo" if name == "auto" else name)
         best: Solution | None = None
         for retry in range(tuning.RETRIES + 1):
-            self.stopped = self.notes.spent()
+            self.stopped = self.history.spent()
             if not np.isfinite(state.a).all():
                 break
             verdict, found = self.judged(state)
@@ -174,7 +134,7 @@ class Attempt:
             hopeless = verdict.rounding > 2 * MOST_ROUNDING and not state.gram.linear
             if self.stopped or hopeless or retry == tuning.RETRIES:
                 break
-            self.notes.rounding = verdict.rounding * state.scale()
+            self.history.rounding = verdict.rounding * state.scale()
             with suppress(Stopped):
                 method.resume(state, target, tol)
         return best
@@ -183,7 +143,7 @@ class Attempt:
         """Put `state` to the certificate, and remember it if it is the nearest miss."""
         restore_feasibility(state, self.equalities.target, self.tol)
         allowed = tuning.KERNEL_ERROR * self.tol * state.scale()
-        if accurate := self.problem.gram.sharper(state.a, allowed):
+        if accurate := self.problem.gram.more_accurate(state.a, allowed):
             self.problem, state.gram = replace(self.problem, gram=accurate), accurate
         found = self.measured(state)
         state.centre()
@@ -206,7 +166,7 @@ class Attempt:
             self.problem, state.a, self.equalities.back @ state.multipliers if pinned else None
         )
         state.gradient, state.error = found.gradient, found.error
-        self.notes.phases.append(
+        self.history.phases.append(
             Phase("certificate", len(state), 0, found.single_values, found.double_values)
         )
         return found
@@ -216,18 +176,18 @@ class Attempt:
         objective = a @ (state.gradient + problem.linear - problem.ridge * a) / 2
         definite = problem.gram.definite
         indefinite = definite is False or (
-            definite is None and (self.notes.indefinite or _negative_minor(state))
+            definite is None and (self.history.indefinite or _negative_minor(state))
         )
         names, free = list(dict.fromkeys(self.names)), len(state.free())
         at_bound = int(np.count_nonzero(a)) - free
-        report = Report(names, self.notes.phases, verdict.violation, free, at_bound, indefinite)
-        report.steps = [self.notes.steps]
+        report = Report(names, self.history.phases, verdict.violation, free, at_bound, indefinite)
+        report.steps = [self.history.steps]
         return Solution(a, multipliers, state.gradient.copy(), float(objective), report)
 
     def diagnosis(self, violation: float) -> str:
-        remedy, limit = self.problem.remedy, self.notes.limit
+        remedy, limit = self.problem.remedy, self.history.limit
         if self.stopped:
-            return limit.out_of_time() if self.notes.steps_left() > 0 else limit.out_of_steps()
+            return limit.out_of_time() if self.history.steps_left() > 0 else limit.out_of_steps()
         if self.rounding > MOST_ROUNDING:
             return (
                 "the weights times the kernel values are too large for float64: rounding alone "

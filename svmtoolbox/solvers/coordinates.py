@@ -55,7 +55,7 @@ def coordinate_descent(state: State, features: Points, target: Array, tol: float
     """Go towards `tol`, for as long as that gains quickly."""
     from scipy.sparse import csr_array, hstack
 
-    state.notes.begin("coordinates", len(state))
+    state.history.begin("coordinates", len(state))
     size, rng, basis = len(state), np.random.default_rng(0), state.basis
     if state.pairwise and state.count and not target.any():  # then the origin is free to choose
         features = minus_row(features, filled_means(features))
@@ -73,11 +73,11 @@ def coordinate_descent(state: State, features: Points, target: Array, tol: float
     step_cost = tuning.ROW_COST + 2 * tuning.ENTRY_COST * matrix.nnz / size
     active, worst, best, spent, reached = np.arange(size), np.inf, np.inf, 0, 0
     while spent - reached < tuning.COORDINATE_PATIENCE * size:
-        state.notes.checkpoint()
+        state.history.checkpoint()
         rng.shuffle(active)
         whole, before = len(active) == size, forces.copy()
         kept, worst = _epoch(*arrays, w, active, worst)
-        state.notes.count(len(active), nanoseconds=len(active) * step_cost)
+        state.history.count(len(active), nanoseconds=len(active) * step_cost)
         residual += (forces - before) / root
         state.multipliers = root * forces
         forces += root * residual

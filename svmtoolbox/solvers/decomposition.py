@@ -34,7 +34,7 @@ def descend(
         now = survey(state, active)
         state.multipliers = now.multipliers
         if len(active) == len(state):
-            state.notes.watch(state, now.gap)
+            state.history.watch(state, now.gap)
         goal = max(tol * now.scale, floor, 2 * now.noise)
         best, waited = (now.gap, 0) if now.gap < best / 2 else (best, waited + 1)
         in_noise = now.gap < tuning.NOISY * now.noise or now.scale < now.noise
@@ -66,7 +66,7 @@ def descend(
         step = state.a[index] - before
         if kind == "working":
             movers = index[np.argsort(np.abs(step))[-tuning.KEPT_MOVERS :]]
-        state.notes.checkpoint()
+        state.history.checkpoint()
         state.add_product(rest, index, step, slack)
 
 
@@ -114,7 +114,7 @@ def samples(size: int) -> list[tuple[Index, Index]]:
 
 def enlarge(state: State, sample: Index, added: Index, sums: Array) -> None:
     """Bring the variables `added` into play, and give the `sample` its share of the `sums`."""
-    state.notes.checkpoint()
+    state.history.checkpoint()
     allowed = tuning.SINGLE_SLACK * (state.scale() or 1.0)
     state.refresh(added, allowed)
     if sums.any():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..conventions.types import Array, Index
+from ..kernels.measures import row_keys
 from . import tuning
 from .problem import Infeasible
 
@@ -80,5 +81,4 @@ def _check_reached(nearest: Array, rhs: Array) -> None:
 
 def _alike_rows(matrix: Array) -> Index:
     """Number the rows so that equal ones have the same number, as others almost never do."""
-    keys = np.einsum("ij,j->i", matrix, np.cos(np.arange(matrix.shape[1]) ** 2.0))
-    return np.unique(keys, return_inverse=True)[1]
+    return np.unique(row_keys(matrix), return_inverse=True)[1]

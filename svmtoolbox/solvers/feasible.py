@@ -31,7 +31,9 @@ def feasible_point(state: State, guess: Array, target: Array) -> Array:
 
 def _satisfies(state: State, a: Array, target: Array) -> bool:
     terms = np.abs(a) @ np.abs(state.basis)
-    return bool((np.abs(target - a @ state.basis) <= 16 * EPS * terms.max(initial=0)).all())
+    return bool(
+        (np.abs(target - a @ state.basis) <= tuning.SUM_ROUNDING * EPS * terms.max(initial=0)).all()
+    )
 
 
 def fill_groups(state: State, a: Array, sums: Array, among: Index) -> Array:
@@ -45,7 +47,7 @@ def fill_groups(state: State, a: Array, sums: Array, among: Index) -> Array:
 def _fill(state: State, a: Array, members: Index, total: float) -> None:
     values = a[members]
     missing = total - values.sum()
-    rounding = 16 * EPS * (np.abs(values).sum() + abs(total))
+    rounding = tuning.SUM_ROUNDING * EPS * (np.abs(values).sum() + abs(total))
     if abs(missing) <= rounding:
         return
     bound = state.upper if missing > 0 else state.lower

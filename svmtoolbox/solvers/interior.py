@@ -11,7 +11,8 @@ from ..conventions.types import Array, Index
 from . import tuning
 from .equalities import Equalities
 from .feasible import corrected
-from .state import Notebook, State
+from .history import History
+from .state import State
 
 
 def interior_point(state: State, accuracy: float, distance: float) -> bool:
@@ -23,8 +24,8 @@ def interior_point(state: State, accuracy: float, distance: float) -> bool:
     index = np.flatnonzero(state.lower < state.upper)
     if not len(index):
         return True
-    state.notes.begin("cvxopt", len(index))
-    state.notes.checkpoint()
+    state.history.begin("cvxopt", len(index))
+    state.history.checkpoint()
     a, lower, upper = state.a[index], state.lower[index], state.upper[index]
     hessian, slope = state.hessian(index), state.slope()[index]
 
@@ -58,7 +59,7 @@ def interior_point(state: State, accuracy: float, distance: float) -> bool:
     start = {"s": cvxopt.matrix(limits + lift), "z": cvxopt.matrix(force + lift)}
     options = {"show_progress": False, "abstol": 1e-12, "refinement": 0}
     options |= {"maxiters": tuning.INTERIOR_ITERATIONS, "reltol": accuracy, "feastol": accuracy}
-    kktsolver = _newton_system(hessian, equalities, rows, signs, state.notes)
+    kktsolver = _newton_system(hessian, equalities, rows, signs, state.history)
     try:
         answer = cvxopt.solvers.qp(*arguments, kktsolver=kktsolver, initvals=start, options=options)
     except (ValueError, ArithmeticError):  # not convex, or singular from the start
@@ -83,16 +84,16 @@ def interior_point(state: State, accuracy: float, distance: float) -> bool:
 
 
 def _newton_system(
-    hessian: Array, equalities: Array, rows: Index, signs: Array, notes: Notebook
+    hessian: Array, equalities: Array, rows: Index, signs: Array, history: History
 ) -> Callable[[Any], Any]:
     """cvxopt's linear solver, specialised to a box: one Cholesky factorisation an iteration."""
     size = len(hessian)
     diagonal = hessian.diagonal() * (1 + 1e-14)
 
     def factorise(scaling: Any) -> Callable[[Any, Any, Any], None]:
-        if notes.spent():
+        if history.spent():
             raise ArithmeticError  # at which cvxopt returns the point that it has reached
-        notes.count(steps=1)
+        history.count(steps=1)
         inverse = np.asarray(scaling["di"])[:, 0].copy()
         matrix = hessian.copy()
         matrix.flat[:: size + 1] = diagonal + np.bincount(rows, inverse**2, size)

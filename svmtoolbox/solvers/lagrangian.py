@@ -53,7 +53,9 @@ def augmented_lagrangian(state: State, index: Index, now: Survey, goal: float) -
             break
         if error > previous / 2 and error > accuracy:
             rho = min(tuning.PENALTY_GROWTH * rho, tuning.MOST_PENALTY * least)
-        accuracy = max(min(goal, error), min(accuracy / 2, error / 10), goal / 1000)
+        accuracy = max(
+            min(goal, error), min(accuracy / 2, error / tuning.AHEAD), goal * tuning.FINE
+        )
         previous = error
     state.move(
         index, feasible_point(pinned, state.a, held)[index], index, goal / tuning.CLEAR_OF_ERROR**2

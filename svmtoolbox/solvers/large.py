@@ -9,13 +9,14 @@ from ..conventions.types import Array, Index, Points
 from ..kernels.components import BlockDiagonal
 from . import tuning
 from .activeset import active_set
-from .barrier import follow_central_path, step_nanoseconds
+from .barrier import central_nanoseconds, follow_central_path
 from .coordinates import coordinate_descent
 from .decomposition import Method, descend, enlarge, samples
+from .factor import pivoted_cholesky
 from .interior import interior_point
 from .lagrangian import augmented_lagrangian
 from .limits import Crawling
-from .lowrank import held_by_ridge, pivoted_cholesky, solve_in_primal
+from .lowrank import held_by_ridge, solve_in_primal
 from .smo import pair_steps_on_each, solve_block
 from .state import State
 from .survey import Survey, survey
@@ -28,28 +29,37 @@ def decompose(state: State, target: Array, tol: float, cold: bool, with_cvxopt: 
         return
     method = solve_block if state.pairwise else partial(_finish_with_basis, with_cvxopt)
     features = state.gram.features() if len(state) > tuning.TINY else None
-    if features is None:
-        _by_working_sets(state, target, tol, cold, method)
-        return
+    history = state.history
+    if len(state) > tuning.TINY and not held_by_ridge(state):
+        history.allowance = tuning.TRIED_FIRST * central_nanoseconds(state, features)
+        history.overdrawn = partial(_give_up_if_low_rank, state, features)
     try:
-        state.notes.allowance = tuning.TRIED_FIRST * _central_nanoseconds(state, features)
-        _by_primal_weights(state, features, target, tol, cold, method)
+        if features is None:
+            _by_working_sets(state, target, tol, cold, method)
+        else:
+            _by_primal_weights(state, features, target, tol, cold, method)
         return
-    except Crawling:
-        pass
+    except Crawling as crawling:
+        (factor,) = crawling.args
     finally:
-        state.notes.allowance = np.inf
-    follow_central_path(state, features, target)
-    if not solve_in_primal(state, features, target, tol):
+        history.allowance, history.overdrawn = np.inf, None
+    follow_central_path(state, factor, target)
+    if not solve_in_primal(state, factor, target, tol):
         _by_working_sets(state, target, tol, False, method)
 
 
-def _central_nanoseconds(state: State, features: Points) -> float:
-    """About how long the central path would take; inf where it does not apply."""
-    bounded = np.isfinite(state.upper - state.lower).all()
-    if not bounded or held_by_ridge(state) or features.shape[1] > tuning.MOST_CENTRAL:
-        return np.inf
-    return tuning.USUAL_STEPS * step_nanoseconds(features, len(state))
+def _give_up_if_low_rank(state: State, features: Points | None) -> None:
+    """Look for a factor that errs by far less than the tolerance; first on a sample."""
+    if features is not None:
+        raise Crawling(features)
+    size, history = len(state), state.history
+    each = tuning.FACTOR_ERROR * state.scale() / (state.upper - state.lower).max()
+    sample = state.gram.subset(np.arange(0, size, max(size // tuning.RANK_SAMPLE, 1)))
+    for gram in sample, state.gram:
+        factor = pivoted_cholesky(gram, each * len(gram), tuning.LOW_RANK, history)
+        if factor is None:
+            return
+    raise Crawling(factor)
 
 
 def _by_primal_weights(
@@ -63,8 +73,8 @@ def _by_primal_weights(
     elif is_sparse(features):
         coordinate_descent(state, features, target, tol)
         now = survey(state, np.arange(len(state)))
-        if state.notes.allowance < np.inf and now.gap > tuning.SETTLED * now.scale:
-            raise Crawling  # it gave up far from the optimum, where SMO is no better
+        if state.history.allowance < np.inf and now.gap > tuning.SETTLED * now.scale:
+            raise Crawling(features)  # it gave up far from the optimum, where SMO is no better
         cold = False
     _by_working_sets(state, target, tol, cold, method)
 
@@ -75,13 +85,15 @@ def _by_working_sets(state: State, target: Array, tol: float, cold: bool, method
     for sample, added in samples(size) if cold else [(np.arange(size), np.arange(0))]:
         if may_be_primal and _looks_low_rank(state, len(sample) - len(added)):
             may_be_primal = False
-            state.notes.begin("factor", size)
-            if (factor := pivoted_cholesky(state)) is not None:
+            state.history.begin("factor", size)
+            enough = tuning.TRACE_LEFT * state.ridge[state.ridge > 0].min()
+            factor = pivoted_cholesky(state.gram, enough, tuning.MOST_RANK, state.history)
+            if factor is not None:
                 if not solve_in_primal(state, factor, target, tol):
-                    state.notes.begin("smo", size)
+                    state.history.begin("smo", size)
                     descend(state, np.arange(size), tol, 0, method)
                 return
-        state.notes.begin("smo", len(sample))
+        state.history.begin("smo", len(sample))
         if cold:
             enlarge(state, sample, added, target[: state.count])
         if not state.pairwise:
@@ -91,8 +103,8 @@ def _by_working_sets(state: State, target: Array, tol: float, cold: bool, method
                 augmented_lagrangian(state, sample, now, rough or now.gap * tuning.SCREENED)
         elif len(sample) < size:
             descend(state, sample, tuning.SAMPLE_TOL)
-            state.notes.watch(state, 0)
-    missed = any(phase.method == "certificate" for phase in state.notes.phases)
+            state.history.watch(state, 0)
+    missed = any(phase.method == "certificate" for phase in state.history.phases)
     aim = tol * (tuning.FINE if size <= tuning.FEW else 1)
     descend(state, sample, aim, 0, method, last=state.pairwise and not missed)
 
@@ -115,7 +127,7 @@ def _is_tall(state: State, features: Points) -> bool:
 
 def _solve_components(state: State, gram: BlockDiagonal, tol: float) -> None:
     """Small problems side by side, most of which SMO settles in one go."""
-    state.notes.begin("smo", len(state))
+    state.history.begin("smo", len(state))
     now = survey(state, np.arange(len(state)))
     tol *= tuning.FINE if len(gram.base) <= tuning.FEW else 1
     goal = tol * now.scale
@@ -133,7 +145,7 @@ def _finish_with_basis(
         return
     state.refresh(index[state.error[index] > 0])
     part = state.part(index)
-    if with_cvxopt and not any(phase.method == "cvxopt" for phase in state.notes.phases):
+    if with_cvxopt and not any(phase.method == "cvxopt" for phase in state.history.phases):
         interior_point(part, tuning.SCREENED_ACCURACY, tuning.SCREENED_DISTANCE)
-    active_set(part, 0, floor=goal / 100)
+    active_set(part, 0, floor=goal * tuning.EXACT_FINISH)
     state.adopt(index, part)

@@ -13,7 +13,7 @@ class Stopped(Exception):
 
 
 class Crawling(Exception):
-    """A method has had as long as another would take. The variables are within their box."""
+    """The central path should take over. The argument is a factor L of K = LL'."""
 
 
 @dataclass(frozen=True)

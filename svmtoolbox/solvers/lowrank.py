@@ -12,7 +12,7 @@ import numpy as np
 from ..conventions.inputs import dense
 from ..conventions.types import Array, Index, Points
 from ..kernels.exact import exact_product
-from ..kernels.measures import EPS, squared_norms
+from ..kernels.measures import squared_norms
 from . import tuning
 from .barrier import beside_basis, step_nanoseconds, weighted_gram
 from .certificate import MOST_ROUNDING
@@ -35,7 +35,7 @@ def solve_in_primal(state: State, factor: Points, target: Array, tol: float) -> 
         state.upper - state.lower,
         held_by_ridge(state),
     )
-    state.notes.begin("primal", len(state))
+    state.history.begin("primal", len(state))
     state.a = feasible_point(state, state.a, target)
     state.refresh(everything)
     now, least_ridge = survey(state, everything), state.ridge[widths > 0].min()
@@ -62,39 +62,13 @@ def solve_in_primal(state: State, factor: Points, target: Array, tol: float) -> 
         index = near.nonzero()[0] if near.mean() < tuning.SHRINK_BELOW else slice(None)
         _primal_step(state, index, both[index], target, state.ridge[index] + damping, accuracy)
         previous, now = now.gap, survey(state, everything)
-        state.notes.watch(state, now.gap)
+        state.history.watch(state, now.gap)
         few_free = now.free <= min(2 * both.shape[1], tuning.MANY_FREE)
         if (not damping and now.gap > previous / 2) if held else few_free:
             break
         damping /= tuning.UNDAMPING
     noise = max(tuning.NOISY * now.noise, state.gram.linear * MOST_ROUNDING * now.scale)
     return now.gap <= max(tol * now.scale, held * noise)
-
-
-def pivoted_cholesky(state: State) -> Array | None:
-    """L, if few columns leave a remainder that the ridge dominates."""
-    diagonal, size = state.gram.diagonal, len(state)
-    remainder, enough = diagonal.copy(), tuning.TRACE_LEFT * state.ridge[state.ridge > 0].min()
-    rows, rank = np.empty((min(tuning.MOST_RANK, tuning.MOST_FACTOR_VALUES // size), size)), 0
-    while remainder.sum() > enough and (remainder > tuning.PIVOT_ROUNDING * EPS * diagonal).any():
-        slow = rank >= tuning.TRIAL_RANK and remainder.sum() > tuning.SLOW_DECAY * diagonal.sum()
-        if slow or rank == len(rows):
-            return None
-        # A block of candidates makes this a matrix product; those that add too little are dropped.
-        chosen: Index = np.argpartition(-remainder, tuning.PIVOTS)[: tuning.PIVOTS]
-        block = state.gram.block(chosen, np.arange(size)) - rows[:rank, chosen].T @ rows[:rank]
-        state.notes.count(values=block.size)
-        first, least = rank, remainder.max() / tuning.PIVOT_SPREAD
-        while (
-            rank < len(rows) and remainder[pivot := chosen[k := remainder[chosen].argmax()]] > least
-        ):
-            state.notes.checkpoint()
-            rows[rank] = (block[k] - rows[first:rank, pivot] @ rows[first:rank]) / remainder[
-                pivot
-            ] ** 0.5
-            remainder -= rows[rank] ** 2
-            remainder[pivot], rank = 0, rank + 1
-    return rows[:rank].T
 
 
 def _primal_step(
@@ -118,7 +92,7 @@ def _primal_step(
 
     step = clipped(wish)
     for _ in range(tuning.PRIMAL_NEWTON_STEPS):
-        state.notes.checkpoint()
+        state.history.checkpoint()
         free = ((lower < step) & (step < upper)).nonzero()[0]
         hessian = weighted_gram(both[free], 1 / ridge[free]) + np.diag(
             np.where(own, 1, tuning.FLAT / ridge.max())
@@ -131,7 +105,7 @@ def _primal_step(
         for attempt in range(tuning.LINE_STEPS):
             step = clipped(wish - length * rate)
             rise = (own * newton) @ (unknowns + length * newton) - change @ step - excess @ newton
-            if abs(rise) <= descent @ newton / 10 or (length == 1 and rise < 0):
+            if abs(rise) <= tuning.LINE_ACCURACY * descent @ newton or (length == 1 and rise < 0):
                 break
             short, long = ((length, rise), long) if rise < 0 else (short, (length, rise))
             part = 0.5 if attempt % 2 else short[1] / (short[1] - long[1])
@@ -139,7 +113,7 @@ def _primal_step(
         else:
             step = clipped(wish - length * rate)
         unknowns, wish = unknowns + length * newton, wish - length * rate
-        state.notes.count(steps=1, nanoseconds=step_nanoseconds(both, len(free)))
+        state.history.count(steps=1, nanoseconds=step_nanoseconds(both, len(free)))
         if np.abs(change).max() <= accuracy:
             break
     ends, a = np.select([step == lower, step == upper], box, start + step), state.a.copy()

@@ -25,7 +25,7 @@ class Job:
         """Put the state on a feasible point, with a gradient that errs by at most `allowed`."""
         state = self.state
         if self.start is not None or self.target.any():
-            state.notes.begin("start", len(state))
+            state.history.begin("start", len(state))
             state.a = feasible_point(
                 state, state.a if self.start is None else self.start, self.target
             )
@@ -43,7 +43,7 @@ class Method:
 def _newton_finish(state: State, target: Array, tol: float, rounds: int | None = None) -> None:
     from .activeset import active_set
 
-    state.notes.begin("activeset", len(state))
+    state.history.begin("activeset", len(state))
     active_set(state, tol * tuning.FINE, rounds=rounds)
 
 
@@ -78,7 +78,7 @@ def _smo(with_cvxopt: bool, job: Job) -> list[str]:
     if not cold:
         job.begin(tuning.SINGLE_SLACK * state.scale())
     decompose(state, job.target, job.tol, cold, with_cvxopt)
-    helped = with_cvxopt and any(phase.method == "cvxopt" for phase in state.notes.phases)
+    helped = with_cvxopt and any(phase.method == "cvxopt" for phase in state.history.phases)
     return ["smo", "cvxopt"] if helped else ["smo"]
 
 

@@ -6,13 +6,14 @@ from scipy.linalg import blas, qr
 from ..conventions.types import Array
 from . import tuning
 from .feasible import corrected
-from .state import Notebook, State
+from .history import History
+from .state import State
 
 
 def simplex(state: State) -> bool:
     """Move `state` to the point where Lemke's path ends; return whether it found one."""
-    state.notes.begin("simplex", len(state))
-    state.notes.checkpoint()
+    state.history.begin("simplex", len(state))
+    state.history.checkpoint()
     # Measure each variable from a finite bound, zero if it has one: a = origin + signs * x.
     signs = np.where((state.upper == 0) | np.isinf(state.lower), -1.0, 1.0)
     origin = np.where(signs > 0, state.lower, state.upper)
@@ -36,7 +37,7 @@ def simplex(state: State) -> bool:
     q, c = spread.T @ hessian @ spread, spread.T @ (linear + hessian @ offset)
     unit = np.abs(q).max(initial=0) or 1.0
     matrix = np.block([[q / unit, g.T], [-g, np.zeros((len(g), len(g)))]])
-    z = lemke(matrix, np.append(c / unit, h), state.notes)
+    z = lemke(matrix, np.append(c / unit, h), state.history)
     if z is None:
         return False
     a = np.clip(origin + signs * (offset + spread @ z[: len(others)]), state.lower, state.upper)
@@ -46,7 +47,7 @@ def simplex(state: State) -> bool:
     return True
 
 
-def lemke(matrix: Array, constant: Array, notes: Notebook) -> Array | None:
+def lemke(matrix: Array, constant: Array, history: History) -> Array | None:
     """Find z >= 0 such that w = matrix @ z + constant >= 0 and w'z = 0, or return None.
 
     An artificial variable first makes every w non-negative. From then on, whenever a variable
@@ -63,7 +64,7 @@ def lemke(matrix: Array, constant: Array, notes: Notebook) -> Array | None:
     in_row, in_column, artificial = np.arange(size), np.arange(size, 2 * size + 1), 2 * size
     row, column = int((constant / cover).argmin()), size
     for _ in range(tuning.PIVOTS_EACH * size):
-        notes.count(steps=1)
+        history.count(steps=1)
         pivot, entering = table[row, column], table[:, column].copy()
         solved = -table[row] / pivot
         solved[column] = 1 / pivot
@@ -72,7 +73,7 @@ def lemke(matrix: Array, constant: Array, notes: Notebook) -> Array | None:
         table[row] = solved
         left = in_row[row]
         in_row[row], in_column[column] = in_column[column], left
-        if left == artificial or notes.spent():
+        if left == artificial or history.spent():
             values = np.zeros(2 * size + 1)
             values[in_row] = table[:, -1]
             return values[size:-1]

@@ -44,7 +44,7 @@ def _refine_in_single(
         step = state.a[index] - a
         added = state.single_error(index, step) + EPS32 * gap * math.sqrt(steps) / 8
         if not tuning.CLEAR_OF_ERROR * added < gap:  # the steps are too long for float32
-            state.a[index], state.gradient[index], state.notes.needs_double = a, gradient, True
+            state.a[index], state.gradient[index], state.history.needs_double = a, gradient, True
             return gap, False
         state.add_error(index, added)
         gap = max(left, reach / 2) + 2 * math.hypot(error, added)
@@ -79,8 +79,8 @@ def _alternate_in_double(
 
 
 def _block(state: State, index: Index, single: bool) -> Array:
-    state.notes.checkpoint()
-    state.notes.count(0, len(index) ** 2, single, tuning.ENTRY_COST * len(index) ** 2)
+    state.history.checkpoint()
+    state.history.count(0, len(index) ** 2, single, tuning.ENTRY_COST * len(index) ** 2)
     return state.gram.working_block(index, single)
 
 
@@ -95,21 +95,21 @@ def pair_steps(
 ) -> tuple[int, float]:
     """Give SMO about as long as Newton steps would take. Return its steps, and the gap left."""
     s, size, taken = state, len(index), 0
-    patience = _patience(size, block.itemsize, free, s.notes.stiff, after_newton)
-    most = int(min(patience, s.notes.steps_left()))
+    patience = _patience(size, block.itemsize, free, s.history.stiff, after_newton)
+    most = int(min(patience, s.history.steps_left()))
     overshoot = tuning.OVERSHOOT if 2 * free > size else tuning.LOW_OVERSHOOT
     overshoot = overshoot if size >= tuning.LEAST_OVERSHOT else 1.0
     arrays = index, *_variables(s)
     while True:
-        state.notes.checkpoint()
+        state.history.checkpoint()
         burst = min(most - taken, tuning.BURST // len(index))
         steps, left, curved = loops.smo(
             block, *arrays, gap, goal, burst, overshoot, tuning.SLIGHT, tuning.COUPLED
         )
-        s.notes.count(
+        s.history.count(
             steps, nanoseconds=tuning.CALL_COST + steps * _step_cost(size, block.itemsize)
         )
-        s.notes.indefinite |= curved and block.itemsize == 8
+        s.history.indefinite |= curved and block.itemsize == 8
         taken += steps
         if steps < burst or taken == most:
             return taken, left
@@ -117,13 +117,13 @@ def pair_steps(
 
 def pair_steps_on_each(state: State, gram: BlockDiagonal, gap: float, goal: float) -> Array:
     """`pair_steps` on every component, in one call that is free of the GIL. Returns their gaps."""
-    state.notes.checkpoint()
+    state.history.checkpoint()
     most = _patience(gram.layout[:, 1], gram.values.itemsize).astype(np.intp)
     pace = tuning.LOW_OVERSHOOT, tuning.SLIGHT, tuning.COUPLED
     steps, gaps = loops.smo_on_each(
         gram.values, gram.layout, _variables(state), gap, goal, most, pace
     )
-    state.notes.count(steps, values=len(gram.values))
+    state.history.count(steps, values=len(gram.values))
     return gaps
 
 

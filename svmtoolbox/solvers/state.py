@@ -3,65 +3,17 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..conventions.types import Array, Index
 from ..kernels.gram import Gram, Stored
 from ..kernels.measures import EPS
-from ..runtime.threads import checkpoint
 from . import tuning
-from .limits import UNLIMITED, Crawling, Limit, Stopped
-from .problem import Phase
+from .history import History
 
 PER_VARIABLE = "ridge", "linear", "lower", "upper", "basis", "groups", "a", "gradient", "error"
-
-
-@dataclass
-class Notebook:
-    """What one solve has learnt and spent, shared by all its states."""
-
-    watch: Callable[["State", float], None]  # is shown the whole problem's state, and its gap
-    limit: Limit = UNLIMITED
-    steps: int = 0
-    allowance: float = np.inf  # nanoseconds, as `count` is told them, so that solves repeat
-    last_pass: float = 0.0  # seconds that the certificate will need, which the limit must leave
-    throughput: float = 0.0  # kernel values a second, at best
-    phases: list[Phase] = field(default_factory=list)
-    indefinite: bool = False
-    needs_double: bool = False  # float32 blocks have proved too coarse
-    stiff: bool = False  # SMO crawls here, and Newton steps work even on many variables
-    rounding: float = np.inf  # as the certificate measured it; `State.noise` is only an estimate
-
-    def begin(self, method: str, size: int) -> None:
-        self.phases.append(Phase(method, size))
-
-    def count(
-        self, steps: int = 0, values: int = 0, single: bool = False, nanoseconds: float = 0
-    ) -> None:
-        self.allowance -= nanoseconds
-        phase = self.phases[-1]
-        phase.steps += steps
-        self.steps += steps
-        phase.single_values += values * single
-        phase.double_values += values * (not single)
-
-    def steps_left(self) -> float:
-        return self.limit.steps - self.steps
-
-    def spent(self) -> bool:
-        """Whether the limit is reached. An estimate may cost no more than half of the time."""
-        reserve = min(self.last_pass, self.limit.seconds / 2)
-        return self.steps_left() <= 0 or self.limit.seconds_left() <= reserve
-
-    def checkpoint(self) -> None:
-        """Call this where the variables are within their box: the solve may end here."""
-        checkpoint()
-        if self.spent():
-            raise Stopped
-        if self.allowance < 0:
-            raise Crawling
 
 
 @dataclass
@@ -85,7 +37,7 @@ class State:
     error: Array
     multipliers: Array
     scale_of: Callable[[Array], float]  # the unit of a violation, from the multipliers
-    notes: Notebook
+    history: History
 
     def __len__(self) -> int:
         return len(self.a)
@@ -120,7 +72,9 @@ class State:
             varying = self.free() if self.gram.linear else slice(None)
             energy = float(np.abs(self.gram.diagonal[varying]) @ self.a[varying] ** 2)
         level = abs(self.multipliers[0]) if self.count else 0
-        return min(EPS * (self.gram.largest_root * math.sqrt(energy) + level), self.notes.rounding)
+        return min(
+            EPS * (self.gram.largest_root * math.sqrt(energy) + level), self.history.rounding
+        )
 
     def hessian(self, index: Index) -> Array:
         block = self.gram.square(index)
@@ -144,7 +98,7 @@ class State:
 
     def has_single(self) -> bool:
         """Whether blocks may be float32."""
-        return not self.notes.needs_double and self.gram.single_errors is not None
+        return not self.history.needs_double and self.gram.single_errors is not None
 
     def single_error(self, index: Index, step: Array) -> float:
         """The typical error of K[:, index] @ step in float32."""
@@ -168,14 +122,12 @@ class State:
         self.gradient[rows] += self.gram.product(index, step, rows, single)
         if single:
             self.add_error(rows, error)
-        self.notes.count(values=len(rows) * len(index) * (not self.gram.held), single=bool(single))
-        if self.notes.limit.seconds < np.inf and not (self.gram.held or self.gram.linear):
-            self._foresee_last_pass(len(rows) * len(index), time.perf_counter() - began)
-
-    def _foresee_last_pass(self, values: int, seconds: float) -> None:
-        notes = self.notes
-        notes.throughput = max(notes.throughput, values / (seconds or np.inf))
-        notes.last_pass = len(self) * np.count_nonzero(self.a) / (notes.throughput or np.inf)
+        self.history.count(
+            values=len(rows) * len(index) * (not self.gram.held), single=bool(single)
+        )
+        if self.history.limit.seconds < np.inf and not (self.gram.held or self.gram.linear):
+            seconds, needed = time.perf_counter() - began, len(self) * np.count_nonzero(self.a)
+            self.history.foresee_last_pass(len(rows) * len(index), seconds, int(needed))
 
     def move(
         self, index: Index, values: Array, rows: Index | None = None, allowed: float = 0

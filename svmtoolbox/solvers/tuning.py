@@ -15,6 +15,7 @@ FINE = 1e-3  # of the tolerance: those further digits
 # Rounding
 NOISY = 100  # times the estimated rounding: a gap below this may be impossible to close
 DUST = 256  # roundings of the largest weight: this near its bound, a variable is on it
+SUM_ROUNDING = 16  # roundings of its terms, within which a sum counts as reached
 DRIFT = 64  # roundings, by which an equality may be out before it is restored
 NEGLIGIBLE_ENTRY = 1e-14  # of a unit column of the equalities
 DEPENDENT = 1e-12  # of the largest singular value: a smaller one is a dependent equality
@@ -101,6 +102,8 @@ NARROW_BOX = 0.1  # of the margin: what a variable that crosses its box must at 
 PENALTY_GROWTH, MOST_PENALTY = 4, 1e5  # after a round that gains little; in all
 FIRST_PENALISED_GAIN = 10  # by which the first round cuts the gap: its multipliers are guesses
 MULTIPLIER_ROUNDS = 40  # each halves the residual, or raises the penalty
+AHEAD = 10  # times more accurate than the residual, a round is solved
+EXACT_FINISH = 0.01  # of the goal: the dense finish has digits to spare, which save a round
 SCREENED = 0.02  # the gap at which SMO hands over
 BASIS_BAND = 0.02  # around the margin: these variables count as undecided
 MOST_UNDECIDED = 1000  # variables, beyond which SMO beats a dense method
@@ -119,13 +122,16 @@ PRIMAL_BAND = 0.5  # of the gap: a variable that clears its condition by more si
 PRIMAL_STEPS = 20  # such falls: 18 digits
 DAMPED_ACCURACY, STEP_ACCURACY = 0.3, 1e-3  # of the gap: a step's, on the way to a ridge; others
 PRIMAL_NEWTON_STEPS, LINE_STEPS = 100, 60  # bounds on cycling in one step, and in its line search
+LINE_ACCURACY = 0.1  # of the first slope along a line: its search ends there
 FLAT = 1e-10  # the curvature that a multiplier gets if no variable is free
 TRACE_LEFT = 30  # ridges: what the factor may leave of K's trace
 PIVOTS, PIVOT_SPREAD = 64, 10  # candidates at a time; how far below the best one may be
 PIVOT_ROUNDING = 50  # roundings of the diagonal: a smaller remainder is noise
 TRIAL_RANK, SLOW_DECAY = 150, 0.1  # if so many columns leave this share, the rank is not low
 
-# The central path, under a linear kernel
+# The central path
+LOW_RANK, RANK_SAMPLE = 350, 800  # columns of a factor that is made for it; points to try that on
+FACTOR_ERROR = 1e-8  # of the margin: what the factor may miss of a bounded variable's own term
 CENTRAL_STEPS, USUAL_STEPS = 60, 30  # a bound on cycling; its usual time, in primal Newton steps
 CENTRAL_ACCURACY = 1e-11  # of the margin: slopes are then far smaller than any that holds a bound
 MOST_CENTRAL = 5000  # features: its Hessian then takes 200 MB
