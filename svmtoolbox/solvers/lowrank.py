@@ -83,6 +83,7 @@ def _primal_step(
     ridge = np.where(ridge > 0, ridge, 1)  # a variable without one has no room
     start, box = state.a[index], (state.lower[index], state.upper[index])
     lower, upper = box[0] - start, box[1] - start
+    strict = not held_by_ridge(state)
     unknowns, wish = np.zeros(len(own)), -state.slope()[index] / ridge  # the step, but for the box
 
     excess = np.append(np.zeros(rank), exact_product(state.basis.T, state.a) - target)
@@ -115,7 +116,11 @@ def _primal_step(
         unknowns, wish = unknowns + length * newton, wish - length * rate
         state.history.count(steps=1, nanoseconds=step_nanoseconds(both, len(free)))
         if np.abs(change).max() <= accuracy:
-            break
+            # Variables that crossed a bound leave a residual, which goes whole into the slopes.
+            crossed = np.count_nonzero((lower < step) & (step < upper)) != len(free)
+            residual = np.linalg.norm((step @ both - unknowns)[own]) * state.gram.largest_root
+            if not (strict and crossed) or residual <= accuracy:
+                break
     ends, a = np.select([step == lower, step == upper], box, start + step), state.a.copy()
     if state.gram.linear:
         _carry_rounding(box, both, ends, step - (ends - start), accuracy)
