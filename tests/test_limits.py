@@ -90,3 +90,16 @@ def test_a_stopped_fit_is_useful_and_can_be_resumed(spam):
 def test_a_refusal_for_rounding_has_a_model_too():
     fit = stopped(svm.svmclass, 1e4 * X, Y, 1e12, 0, "poly", 2)
     assert not fit.info.certified and fit.predict(X).shape == Y.shape
+
+
+def test_time_that_runs_out_in_a_sample_leaves_the_last_ones_model(monkeypatch):
+    x = np.random.default_rng(0).normal(size=(12_000, 6))
+    y = np.sign(x[:, 0] * x[:, 1] + np.cos(np.arange(12_000) ** 2.0) / 2)
+
+    def spent(history):
+        return any(phase.size == len(y) and phase.steps for phase in history.phases)
+
+    monkeypatch.setattr("svmtoolbox.solvers.history.History.spent", spent)
+    for train, option in (svm.svmclass, 10), (svm.svmnuclass, 0.5):
+        fit = stopped(train, x, y, option, 0, "gaussian", "scale", max_seconds=1e3)
+        assert len(fit.w) <= 3000 and np.mean(fit.predict(x) != y) < 0.25

@@ -43,7 +43,8 @@ from .folds import FoldsLike, as_splits
 from .grid import Axis, as_costs_axis, as_numbers, listed_options, widths_around
 from .scoring import Scoring, ScoringLike, Truth
 from .search import Search
-from .study import Study, Task
+from .study import Study
+from .task import Task
 
 TUBE = 0.1  # of the spread of y: the half-width of the tube, if none is given
 NO_CANDIDATE = (
@@ -260,7 +261,12 @@ def _task(data: Targets, real: bool, sample_weight: Numbers, class_weight: Class
         classes, labels = (as_signs("yi", y) < 0).astype(np.intp), np.array([1.0, -1.0])
     else:
         classes, count = as_classes("yi", y, y.max())
-        labels = 1.0 + np.arange(min(count, len(y) + 1))
+        labels = np.unique(y)
+        if len(labels) < count:
+            raise ValueError(
+                f"yi has no point of class {np.setdiff1d(np.arange(1, len(y) + 2), labels)[0]}; "
+                "number the classes from 1 with none absent, or for a regression, give epsilon"
+            )
     for number, label in enumerate(labels):
         check_present(
             "yi", f"{label:g}" if y.max() > 1 else f"{label:+g}", classes == number, weights

@@ -1,6 +1,7 @@
 """Fitting a grid of candidates on every split, with shared kernel values and warm starts."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
@@ -8,45 +9,17 @@ from typing import Any
 import numpy as np
 
 from ..conventions.errors import ConvergenceError
-from ..conventions.training import class_weights, weighted
-from ..conventions.types import Array, ClassWeight, Index
+from ..conventions.types import Array
 from ..core.centring import centred_for
-from ..core.classification import classify
 from ..core.fit import Fit
-from ..core.multiclass import against_one, graded_votes, pair_rows, rows_by_class
-from ..core.regression import regress
-from ..kernels.gram import Gram, scatter
+from ..kernels.gram import Gram
 from ..kernels.sample import Sample
 from ..runtime.jobs import run_jobs
 from ..solvers.limits import Limit
 from ..solvers.problem import NoMinimum
 from ..solvers.settings import Settings
 from .folds import Split
-
-
-@dataclass
-class Task:
-    """What is to be learnt. Classes count from 0, with +1 as the first of two."""
-
-    y: Array
-    classes: Index | None  # None for a regression
-    labels: Array  # of the classes
-    basis: Array | None
-    sample_weight: Array
-    class_weight: ClassWeight
-
-    @property
-    def several(self) -> bool:
-        """Whether the labels are 1..K."""
-        return self.classes is not None and bool(self.labels[-1] > 0)
-
-    def weights(self, rows: Index) -> Array:
-        """Each point's factor on C. Classes are balanced over the training `rows` alone."""
-        if self.classes is None:
-            return self.sample_weight
-        totals = scatter(self.classes[rows], self.sample_weight[rows], len(self.labels))
-        labels = self.labels.astype(int).tolist()
-        return self.sample_weight * class_weights(self.class_weight, labels, totals)[self.classes]
+from .task import Fold, Task
 
 
 @dataclass
@@ -98,51 +71,20 @@ class Study:
             return self.current[1]
 
     def _on_split(self, job: tuple[int, int]) -> Array:
+        """The outputs on one split with one option. Each C starts from the next smaller."""
         task, (train, test) = self.task, self.splits[job[1]]
         shape = len(self.costs), len(self.ridges), len(self.epsilons), len(test)
+        outputs = np.full(shape + (len(task.labels),) * task.several, np.nan)
         if self.limit.seconds_left() <= 0:
-            return np.full(shape + (len(task.labels),) * task.several, np.nan)
-        gram, weights = self._gram(job[0]), task.weights(train)
-        train = train[weights[train] > 0]
-        if not task.several:
-            return self._machine(gram, train, task.y[train], weights, test)
-        assert task.classes is not None
-        count = len(task.labels)
-        members = [train[own] for own in rows_by_class(task.classes[train], count)]
-        machines = (pair_rows(members, pair) for pair in against_one(count))
-        scores = np.stack(
-            [self._machine(gram, *each, weights, test).ravel() for each in machines], axis=1
-        )
-        return graded_votes(scores, count).reshape(*shape, count)
-
-    def _machine(self, gram: Gram, rows: Index, y: Array, weights: Array, test: Index) -> Array:
-        """One machine's outputs on `test`. Each C starts from the answer at the next smaller."""
-        outputs = np.full(
-            (len(self.costs), len(self.ridges), len(self.epsilons), len(test)), np.nan
-        )
-        if not len(y) or (self.task.classes is not None and abs(y.sum()) == len(y)):
-            return np.full_like(outputs, np.sign(y.sum()))  # the split holds out all of a class
-        part, everywhere = gram.subset(rows), self.task.basis
-        basis, settings = (
-            None if everywhere is None else everywhere[rows],
-            Settings("smo", limit=self.limit),
-        )
+            return outputs
+        fold = Fold(task, self._gram(job[0]), train, Settings("smo", limit=self.limit))
         for (j, ridge), (k, epsilon) in product(enumerate(self.ridges), enumerate(self.epsilons)):
             last: tuple[Fit, float] | None = None
             for i in np.argsort(self.costs, kind="stable"):
                 if self.limit.seconds_left() <= 0:
                     return outputs
-                costs = weighted(self.costs[i], weights[rows])
-                start = last[0].warm_start(last[1], self.costs[i]) if last else None
-                try:
-                    if self.task.classes is None:
-                        fit = regress(
-                            part, y, np.tile(costs, 2), epsilon, ridge, basis, settings, start
-                        )
-                    else:
-                        fit = classify(part, y, costs, ridge, basis, settings, start)
-                except (ConvergenceError, NoMinimum):
-                    continue
-                last = fit, self.costs[i]
-                outputs[i, j, k] = fit.among(rows).evaluate(gram, test, everywhere)[:, 0]
+                with suppress(ConvergenceError, NoMinimum):
+                    fit = fold.trained(self.costs[i], ridge, epsilon, last)
+                    outputs[i, j, k] = fold.outputs(fit, test)
+                    last = (fit, self.costs[i]) if fit else None
         return outputs

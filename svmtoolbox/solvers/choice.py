@@ -119,6 +119,8 @@ class Attempt:
             self.names += method.run(Job(state, target, tol, start))
         except Stopped:
             self.names.append("smo" if name == "auto" else name)
+            if self.history.settled is not None:  # halfway into a sample, f can be far worse
+                state.a = self.history.settled
         best: Solution | None = None
         for retry in range(tuning.RETRIES + 1):
             self.stopped = self.history.spent()
@@ -141,7 +143,9 @@ class Attempt:
 
     def judged(self, state: State) -> tuple[Verdict, Solution]:
         """Put `state` to the certificate, and remember it if it is the nearest miss."""
-        restore_feasibility(state, self.equalities.target, self.tol)
+        # A sample holds only its share of a sum. The rest would be countless terms, and no gain.
+        if not (self.stopped and self.equalities.target.any()):
+            restore_feasibility(state, self.equalities.target, self.tol)
         allowed = tuning.KERNEL_ERROR * self.tol * state.scale()
         if accurate := self.problem.gram.more_accurate(state.a, allowed):
             self.problem, state.gram = replace(self.problem, gram=accurate), accurate

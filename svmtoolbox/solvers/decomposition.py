@@ -35,6 +35,8 @@ def descend(
         state.multipliers = now.multipliers
         if len(active) == len(state):
             state.history.watch(state, now.gap)
+            if now.gap <= tuning.SAMPLE_TOL * now.scale:
+                state.history.settled = None
         goal = max(tol * now.scale, floor, 2 * now.noise)
         best, waited = (now.gap, 0) if now.gap < best / 2 else (best, waited + 1)
         in_noise = now.gap < tuning.NOISY * now.noise or now.scale < now.noise

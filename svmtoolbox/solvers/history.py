@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..conventions.types import Array
 from ..runtime.threads import checkpoint
 from .limits import UNLIMITED, Limit, Stopped
 from .problem import Phase
@@ -20,6 +21,7 @@ class History:
     steps: int = 0
     allowance: float = np.inf  # nanoseconds, as `count` is told them, so that solves repeat
     overdrawn: Callable[[], None] | None = None  # is called when that is spent, and may raise
+    settled: Array | None = None  # the last sample's answer, until the variables are better
     last_pass: float = 0.0  # seconds that the certificate will need, which the limit must leave
     throughput: float = 0.0  # kernel values a second, at best
     phases: list[Phase] = field(default_factory=list)

@@ -104,6 +104,8 @@ def _by_working_sets(state: State, target: Array, tol: float, cold: bool, method
         elif len(sample) < size:
             descend(state, sample, tuning.SAMPLE_TOL)
             state.history.watch(state, 0)
+        if len(sample) < size and state.history.limit.seconds < np.inf:
+            state.history.settled = state.a.copy()
     missed = any(phase.method == "certificate" for phase in state.history.phases)
     aim = tol * (tuning.FINE if size <= tuning.FEW else 1)
     descend(state, sample, aim, 0, method, last=state.pairwise and not missed)

@@ -10,6 +10,7 @@ import numpy as np
 from ..conventions.types import Array, Index
 from ..kernels.gram import Gram, Stored
 from ..kernels.measures import EPS
+from ..kernels.tiles import cut
 from . import tuning
 from .history import History
 
@@ -118,16 +119,24 @@ class State:
             return
         index, step = index[changed], step[changed]
         error = self.single_error(index, step) if allowed else np.inf
-        single, began = error < allowed, time.perf_counter()
-        self.gradient[rows] += self.gram.product(index, step, rows, single)
+        single = bool(error < allowed)
+        if self.history.limit.seconds < np.inf and not (self.gram.held or self.gram.linear):
+            self._add_in_time(rows, index, step, single)
+        else:
+            self.gradient[rows] += self.gram.product(index, step, rows, single)
         if single:
             self.add_error(rows, error)
-        self.history.count(
-            values=len(rows) * len(index) * (not self.gram.held), single=bool(single)
-        )
-        if self.history.limit.seconds < np.inf and not (self.gram.held or self.gram.linear):
-            seconds, needed = time.perf_counter() - began, len(self) * np.count_nonzero(self.a)
-            self.history.foresee_last_pass(len(rows) * len(index), seconds, int(needed))
+        self.history.count(values=len(rows) * len(index) * (not self.gram.held), single=single)
+
+    def _add_in_time(self, rows: Index, index: Index, step: Array, single: bool) -> None:
+        """In pieces, between which the time may run out."""
+        needed = len(self) * int(np.count_nonzero(self.a))
+        for piece in cut(len(index), 1 + tuning.BURST // len(rows)):
+            self.history.checkpoint()
+            began = time.perf_counter()
+            self.gradient[rows] += self.gram.product(index[piece], step[piece], rows, single)
+            seconds = time.perf_counter() - began
+            self.history.foresee_last_pass(len(rows) * len(step[piece]), seconds, needed)
 
     def move(
         self, index: Index, values: Array, rows: Index | None = None, allowed: float = 0
