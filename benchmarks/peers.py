@@ -68,10 +68,10 @@ def gaussian(folder):
 
 def held_out(folder):
     """Tasks that played no part in tuning."""
-    chosen = [mixture(1700, 5, 1), mixture(4000, 40, 3, 0.7, spread=4), mixture(15_000, 3, 30, 0.5)]
-    chosen += [mixture(7500, 400, 3, spread=8), checkerboard(30_000, 100, 0.4, 0.02)]
-    chosen += [replace(t, C=1, sigma=1.2) for t in some(folder, "magic", size=7000)]
-    chosen += [replace(t, C=100, sigma=4) for t in some(folder, "letter", size=6000)]
+    chosen = [mixture(1400, 7, 3), mixture(5500, 30, 5, 0.8, spread=4), mixture(12_000, 4, 20, 0.6)]
+    chosen += [mixture(6500, 250, 5, spread=7), checkerboard(24_000, 30, 0.5, 0.03)]
+    chosen += [replace(t, C=3, sigma=1.6) for t in some(folder, "magic", size=9000)]
+    chosen += [replace(t, C=30, sigma=2.5) for t in some(folder, "letter", size=8000)]
     for t in chosen:
         yield t, classify(t), fits("SVC", t, C=t.C)
 
@@ -263,6 +263,7 @@ def selection(folder):
         *some(folder, "spam", size=1000),
         *some(folder, "banana", size=2000),
         *some(folder, "spam"),
+        *some(folder, "letter", size=2000, binary=False),
     ]:
         costs, widths = 10.0 ** np.arange(-1, 4), t.sigma * 2.0 ** np.arange(-2, 3)
         grid = {"C": costs, "gamma": 0.5 / widths**2}

@@ -7,7 +7,7 @@ project = "svmtoolbox"
 extensions = ["sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 autodoc_typehints = "none"
 napoleon_use_ivar = True
-napoleon_use_rtype = False
+napoleon_use_rtype = napoleon_use_param = False
 default_role = "code"
 exclude_patterns = ["_build"]
 html_theme = "furo"

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from models import TRAINERS, X
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
@@ -226,3 +227,9 @@ def test_a_kernel_that_is_the_identity_is_reported(train, size):
 def test_other_libraries_words_are_answered(kernel, option, words):
     with pytest.raises(ValueError, match=words):
         svm.svmclass(np.eye(2), [1, -1], 1, 0, kernel, option)
+
+
+@pytest.mark.parametrize("name", TRAINERS)
+def test_every_trainer_records_the_number_for_scale(name):
+    fit = TRAINERS[name](X, ("gaussian", "scale"))
+    assert fit.kerneloption == pytest.approx(np.sqrt(X.shape[1] * X.var() / 2))

@@ -18,8 +18,8 @@ class ConvergenceError(RuntimeError):
     ----------
     fit
         The best model found, which can predict. Its ``info.certified`` is False, and its
-        ``info.kkt_violation`` says how far it is from the optimum. It is None only where the
-        function trains no model.
+        ``info.kkt_violation`` says how far it is from the optimum. From an estimator, it is a
+        copy of that, with ``info_``. It is None where the function returns no machine.
     """
 
     def __init__(self, message: str = "", fit: Any = None) -> None:

@@ -25,7 +25,9 @@ def held_by_ridge(state: State) -> bool:
     """Tell whether the ridge stops the variables before their bounds do."""
     widths = state.upper - state.lower
     pull = (state.ridge * widths)[widths > 0]
-    return bool(state.gram.definite and pull.min() > tuning.RIDGE_HOLDS * state.scale())
+    return bool(
+        state.gram.definite and len(pull) and pull.min() > tuning.RIDGE_HOLDS * state.scale()
+    )
 
 
 def solve_in_primal(state: State, factor: Points, target: Array, tol: float) -> bool:
