@@ -17,7 +17,7 @@ setup(
     package_data={"svmtoolbox": ["py.typed"], "svmtoolbox.matlab": ["*.m"]},
     python_requires=">=3.10",
     install_requires=[
-        "numpy>=1.26",
+        "numpy>=1.26.1",
         "scipy>=1.12",
         "cvxopt>=1.3.2",
         "numba>=0.60",

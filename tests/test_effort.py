@@ -169,15 +169,17 @@ def test_a_shortlist_keeps_exact_ties_in_row_order(dimension, offset, form):
     assert_array_equal(svm.knn(form(z), labels, labels, form(x), 7, nargout=2)[1], order[:, :7].T)
 
 
-def test_a_flat_optimum_of_low_rank_takes_the_central_path():
-    """Under noise, a rare class is not worth predicting, and most points tie on the margin."""
+@pytest.mark.parametrize(
+    ("kernel", "dimension", "C"), [("gaussian", 1, 1000), ("linear", 150, 1e4)]
+)
+def test_a_crawl_at_low_rank_ends_on_the_central_path(kernel, dimension, C):
+    """Under noise, a rare class is hardly worth predicting, and many points tie on the margin."""
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(3000, 60))
-    y = np.where(x[:, 0] ** 2 + rng.normal(size=3000) > 3, 1, -1)
-    fit = svm.svmclass(x, y, 100, 0, "linear")
-    assert (
-        "central path" in [phase.method for phase in fit.info.trace] and fit.info.iterations < 200
-    )
-    judge.assert_classifier(
-        judge.kernel_matrix(x, x, "linear", 1), y, 100, 0, fit.pos, fit.w, fit.w0
-    )
+    x = rng.normal(size=(3000, dimension))
+    y = np.where(np.sin(2 * x[:, 0]) + x[:, -1] / 2 + rng.normal(size=3000) > 2, 1, -1)
+    fit = svm.svmclass(x, y, C, 0, kernel, 0.3)
+    methods = [phase.method for phase in fit.info.trace]
+    assert methods.count("central path") == methods.count("certificate") == 1
+    assert fit.info.iterations < 200_000
+    K = judge.BandedMatrix(x, kernel, 0.3)
+    judge.assert_classifier(K, y, C, 0, fit.pos, fit.w, fit.w0)

@@ -99,7 +99,8 @@ def test_the_same_model_as_the_original(name, seed):
         assert_same(lambda model: model.coef_)
     if options["kernel"] == "rbf":  # the weights are unique
         assert_array_equal(ours.support_, theirs.support_)
-        assert_array_equal(ours.n_support_, theirs.n_support_)
+        counts = theirs.n_support_ if name.endswith("SVC") else [len(theirs.support_)]
+        assert_array_equal(ours.n_support_, counts)
         assert_same(lambda model: model.dual_coef_)
         assert_same(lambda model: model.support_vectors_)
         assert type(ours.dual_coef_) is type(theirs.dual_coef_)

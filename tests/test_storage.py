@@ -40,7 +40,9 @@ def test_every_model_comes_back_whole(name, path):
     fit = TRAINERS[name](X, K)
     svmsave(path, fit)
     assert_same(svmload(path), fit)
-    assert_allclose(svmload(str(path)).predict(NEW), fit.predict(NEW), atol=1e-12, strict=True)
+    again, before = svmload(str(path)).predict(NEW), fit.predict(NEW)
+    assert (again.shape, again.dtype) == (before.shape, before.dtype)
+    assert_allclose(again, before, atol=1e-12)
     savemat(path, {"fit": fit})
     assert set(vars(fit)) == set(loadmat(path)["fit"].dtype.names)
 

@@ -363,7 +363,7 @@ def spans(c, K):
     for point, alpha in zip(fit.pos[counted], fit.alpha[counted]) if len(free) else ():
         hull = images[free[free != point]]
         if len(hull):
-            directions, offset = (hull[1:] - hull[0]).T, images[point] - hull[0]
+            directions, offset = (hull - hull[0]).T, images[point] - hull[0]
             offset = offset - directions @ pinv(directions, atol=1e-6 * K.max() ** 0.5) @ offset
         margins[point] -= alpha * offset @ offset if len(hull) else np.inf
     assert np.mean(margins < -doubt) <= found <= np.mean(margins < doubt)
@@ -674,7 +674,7 @@ def formulas(c, K):
     images = np.linalg.cholesky(G)[support]
     for place, point in enumerate(support) if len(support) > 1 else ():
         hull = np.delete(images, place, axis=0)
-        directions, offset = (hull[1:] - hull[0]).T, images[place] - hull[0]
+        directions, offset = (hull - hull[0]).T, images[place] - hull[0]
         total += sizes[point] * np.sum((offset - directions @ (pinv(directions) @ offset)) ** 2)
     close(features.spanestimateregL2(fit.alpha, K, size, c.C, 0.1), total, total, 1e-3)
     # By Jung's theorem, the squared radius is from a quarter to a half of the squared diameter.

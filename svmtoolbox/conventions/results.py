@@ -194,6 +194,7 @@ def _with_nargout(function: Callable[..., Result[Any]], usual: int | None) -> An
             raise ConvergenceError(failure, result)
         return result if count is None else result[0] if count == 1 else result._first(count)
 
+    call.__annotations__ = function.__annotations__
     vars(call).update(result=kind, outputs=names)
     return call
 

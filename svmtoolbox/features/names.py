@@ -77,7 +77,9 @@ def _named(
             "example": "[-2, -2, 2, 2, 2], 10, 0.1",
         }
     function.__doc__ = HELP.format(name=name, **usual | parts)
-    return returns_all(on_cores(function))
+    threaded = on_cores(function)
+    threaded.__annotations__ = function.__annotations__  # from Python 3.14, `wraps` loses edits
+    return returns_all(threaded)
 
 
 def _backward_help(summary: str, method: Backward) -> dict[str, str]:

@@ -66,7 +66,7 @@ def solve_in_primal(state: State, factor: Points, target: Array, tol: float) -> 
         previous, now = now.gap, survey(state, everything)
         state.history.watch(state, now.gap)
         few_free = now.free <= min(2 * both.shape[1], tuning.MANY_FREE)
-        if (not damping and now.gap > previous / 2) if held else few_free:
+        if (not damping and now.gap > tuning.STALLED * previous) if held else few_free:
             break
         damping /= tuning.UNDAMPING
     noise = max(tuning.NOISY * now.noise, state.gram.linear * MOST_ROUNDING * now.scale)

@@ -119,6 +119,7 @@ HUGE_WEIGHT = 1e4  # margins that one term is worth: another sign
 FIRST_DAMPING = 1e-3  # of K's diagonal: a ridge under which Newton converges at once
 UNDAMPING = 8  # by which damping falls, so that each step starts near its answer
 PRIMAL_BAND = 0.5  # of the gap: a variable that clears its condition by more sits a step out
+STALLED = 0.8  # of the last gap: if a step without damping leaves more, L is too coarse
 PRIMAL_STEPS = 20  # such falls: 18 digits
 DAMPED_ACCURACY, STEP_ACCURACY = 0.3, 1e-3  # of the gap: a step's, on the way to a ridge; others
 PRIMAL_NEWTON_STEPS, LINE_STEPS = 100, 60  # bounds on cycling in one step, and in its line search

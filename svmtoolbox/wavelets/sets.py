@@ -111,7 +111,7 @@ def kernelset(
     array([[1.   , 0.275],
            [0.275, 1.   ]])
     """
-    from scipy.sparse import block_diag
+    from scipy.sparse import block_diag, csr_array
 
     method = look_up(
         "method", as_field("setoption", setoption, "method"), {"norm": _by_norm, "des": _by_angle}
@@ -130,7 +130,10 @@ def kernelset(
     kernel = make_kernel(name, option, left[0].shape[1])
     a = _train(left, kernel, nu)
     b = a if right is left else _train(right, kernel, nu)
-    centres, weights = np.vstack(b.points), block_diag([w[:, None] for w in b.weights], "csr")
+    centres, weights = (
+        np.vstack(b.points),
+        block_diag([csr_array(w[:, None]) for w in b.weights], "csr"),
+    )
     products = [
         w @ kernel_product(kernel, x, centres, weights) for x, w in zip(a.points, a.weights)
     ]
