@@ -28,11 +28,11 @@ docs: .venv/with-dev
 pictures: .venv/with-test
 	for demo in demos/[a-z]*.py; do $(BIN)/python $$demo --save docs/pictures || exit 1; done
 
-# make bench DATA=folder rewrites the figures of docs/performance.rst, in about an hour.
+# make bench DATA=folder rewrites the figures of docs/performance.rst, in about half an hour.
 bench: .venv/with-bench
 	$(BIN)/python benchmarks/compare.py --data "$(DATA)" --publish
 	$(BIN)/python benchmarks/growth.py docs/pictures/growth.png
 	for name in scale startup bridge; do $(BIN)/python benchmarks/$$name.py --publish || exit 1; done
-	$(BIN)/python benchmarks/cliffs.py 100 --first 5000 --publish
-	$(BIN)/python benchmarks/stress.py 12000 --wide --publish
+	$(BIN)/python benchmarks/cliffs.py 200 --first 1000 --largest 10000 --publish
+	$(BIN)/python benchmarks/stress.py 7000 --first 30000 --wide --publish
 	$(BIN)/python benchmarks/stress.py 12000 --publish

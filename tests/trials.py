@@ -199,8 +199,9 @@ def several_classes(c, K):
                 judge.expand(fit.w[block], fit.pos[block], len(rows)),
             )
             judge.assert_classifier(K, y, upper, c.ridge, rows, w, b, c.phi)
-            trend = np.ravel(b) if c.phi is None else c.phi @ np.ravel(b)
-            assert np.abs(found - K @ w - trend).max() <= judge.allowance(K, w, 1, np.abs(trend))
+            phi = np.ones((len(rows), 1)) if c.phi is None else c.phi
+            trend, sizes = phi @ np.ravel(b), np.abs(phi) @ np.abs(np.ravel(b))
+            assert np.abs(found - K @ w - trend).max() <= judge.allowance(K, w, 1, sizes)
         votes = np.zeros((len(rows), count + 1))
         for (own, rival), found in zip(pairs, scores.T):
             votes[rows, np.where(found >= 0, own, rival or 0)] += 1
@@ -672,11 +673,12 @@ def formulas(c, K):
     sizes, G = fit.alpha.reshape(2, -1).sum(axis=0), K + np.eye(size) / c.C
     support, total = np.flatnonzero(sizes), 0.1 * size
     images = np.linalg.cholesky(G)[support]
+    smoothed = np.hstack([images, np.diag(np.sqrt(1e-5 / sizes[support]))])
     for place, point in enumerate(support) if len(support) > 1 else ():
-        hull = np.delete(images, place, axis=0)
-        directions, offset = (hull - hull[0]).T, images[place] - hull[0]
+        hull = np.delete(smoothed, place, axis=0)
+        directions, offset = (hull - hull[0]).T, np.append(images[place], 0 * support) - hull[0]
         total += sizes[point] * np.sum((offset - directions @ (pinv(directions) @ offset)) ** 2)
-    close(features.spanestimateregL2(fit.alpha, K, size, c.C, 0.1), total, total, 1e-3)
+    close(features.spanestimateregL2(fit.alpha, K, size, c.C, 0.1), total, total, 1e-6)
     # By Jung's theorem, the squared radius is from a quarter to a half of the squared diameter.
     widest = sizes.sum() * (G.diagonal() + G.diagonal()[:, None] - 2 * G).max()
     bound = features.r2alpharegL2(c.x, c.kernel, c.option, c.C, fit.alpha, 0.1) - 0.1 * size

@@ -136,6 +136,7 @@ def spanestimateregL2(
     """Estimate the leave-one-out errors of `svmregL2`, in sum, by sum_i a_i S_i^2 + n epsilon.
 
     S_i is the distance from a support vector to the affine hull of the others, under K + I / C.
+    As in the toolbox, it is smoothed: a weight u on another point j costs 1e-5 u^2 / a_j.
 
     Parameters
     ----------

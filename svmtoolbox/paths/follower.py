@@ -21,7 +21,7 @@ from .events import FREE, LOWER, NO_VARIABLE, UPPER, Breakpoints, Stop
 
 TOL = 1e-9  # of a solve, which must tell the free variables from the others
 FIRST_HOP, HOP_GROWTH = 1e-7, 4  # of t: how far on it starts again; after each loss in a row
-CALM_STEPS = 50  # after which a loss is no longer one in a row
+CALM = 0.01  # of t: after so much of the way, a loss is no longer one in a row
 FIRST_ROOM = 64  # free variables; it doubles as needed
 
 
@@ -111,7 +111,7 @@ class Follower:
     def __iter__(self) -> Iterator[Breakpoints]:
         from .steps import advance
 
-        moving, hop, calm = self.moving, FIRST_HOP, 0
+        moving, hop, restart = self.moving, FIRST_HOP, self.t
         terms = float(moving.rhs), float(self.pin), self.heading, float(self.end), float(self.scale)
         while self.stop not in (Stop.END, Stop.ROUNDING):
             checkpoint()
@@ -121,18 +121,20 @@ class Follower:
             times, events = np.empty((self.burst, 2)), np.zeros((self.burst, 3), np.intp)
             trail = np.empty((self.burst, len(self.a)))
             log = times, events, trail
-            count, self.stop = advance(hessian, self.lines, terms, state, self.factor, log)
+            count, why = advance(hessian, self.lines, terms, state, self.factor, log)
+            self.stop = Stop(why)
             if count:
                 yield Breakpoints(*times[:count].T, *events[:count].T, trail[:count])  # type: ignore[call-arg]
-            calm += count
             if self.stop == Stop.INDEFINITE and moving.gram.definite is not True:
                 raise ValueError(
                     "the kernel is indefinite, so the optimum is no continuous path; use a "
                     "positive definite kernel, or train at each value apart"
                 )
             if self.stop in (Stop.LOST, Stop.INDEFINITE):
-                hop, calm = FIRST_HOP if calm > CALM_STEPS else hop * HOP_GROWTH, 0
+                calm = abs(self.t - restart) > CALM * abs(self.t)
+                hop = FIRST_HOP if calm else hop * HOP_GROWTH
                 yield self._solved_afresh(hop)
+                restart = self.t
 
     def _solved_afresh(self, hop: float) -> Breakpoints:
         left = abs(self.end - self.t)

@@ -67,6 +67,8 @@ def _add_rows(matrix: Array, rows: Index, weights: Array, count: int, total: Arr
 def advance(hessian: Any, lines: Array, terms: Any, state: Any, factor: Array, log: Any) -> Any:
     """Take steps until the `log` is full or something is needed. Return their number, and why.
 
+    The reason is the value of a `Stop`, since numba would swallow an interrupt while boxing one.
+
     `follower.Follower` describes the arguments. Each step solves for the rates of the free
     variables, finds the first variable to meet or leave a bound, and moves there.
     """
@@ -86,7 +88,7 @@ def advance(hessian: Any, lines: Array, terms: Any, state: Any, factor: Array, l
         for k in range(counts[1], count):  # bring new free variables into the factor
             v = free[k]
             if k == len(factor) or slots[points[v]] < 0:
-                return step, Stop.NEEDS_ROOM
+                return step, Stop.NEEDS_ROOM.value
             row = matrix[slots[points[v]]]
             for i in range(k):
                 column[i] = row[points[free[i]]] + pin
@@ -95,7 +97,7 @@ def advance(hessian: Any, lines: Array, terms: Any, state: Any, factor: Array, l
             for i in range(k):
                 factor[i, k], pivot = column[i], pivot - column[i] ** 2
             if pivot < -INDEFINITE * diagonal:
-                return step, Stop.INDEFINITE
+                return step, Stop.INDEFINITE.value
             factor[k, k], counts[1] = math.sqrt(max(pivot, PIVOT_FLOOR * diagonal, 1e-300)), k + 1
 
         missing = rhs_rate * heading  # the rate that the free variables must add up to
@@ -112,7 +114,7 @@ def advance(hessian: Any, lines: Array, terms: Any, state: Any, factor: Array, l
                 if able and (mover < 0 or abs(slope[v]) < abs(slope[mover])):
                     mover = v
             if mover < 0:
-                return step, Stop.END
+                return step, Stop.END.value
             shift = slope[mover]
             for v in range(size):
                 slope[v] -= shift
@@ -165,7 +167,7 @@ def advance(hessian: Any, lines: Array, terms: Any, state: Any, factor: Array, l
                         nearest, mover, goal = room / speed, v, FREE
             length = length if mover < 0 else nearest
             if length == np.inf:
-                return step, Stop.END
+                return step, Stop.END.value
             counts[2] = counts[2] + 1 if length <= STALL * abs(t) else 0
             clock[0] = t = end if mover < 0 else t + heading * length
             clock[1] += length * level_rate
@@ -179,15 +181,15 @@ def advance(hessian: Any, lines: Array, terms: Any, state: Any, factor: Array, l
                 worst = max(worst, -slope[v] * (side != UPPER), slope[v] * (side != LOWER))
                 weight, largest = weight + roots[v] * abs(a[v]), max(largest, roots[v])
             if EPS * largest * weight > MOST_ROUNDING * scale:
-                return step, Stop.ROUNDING
+                return step, Stop.ROUNDING.value
             if not worst <= DRIFT * scale or counts[2] > STALLS_EACH * size:
-                return step, Stop.LOST
+                return step, Stop.LOST.value
 
         times[step, 0], times[step, 1], events[step, 0] = t, clock[1], mover
         for v in range(size):
             trail[step, v] = a[v]
         if mover < 0:
-            return step + 1, Stop.END
+            return step + 1, Stop.END.value
         before, status[mover] = status[mover], goal
         events[step, 1], events[step, 2] = SHIFTED if pin and not count else before, goal
         if goal == FREE:
@@ -204,4 +206,4 @@ def advance(hessian: Any, lines: Array, terms: Any, state: Any, factor: Array, l
         rate = -lines[2 * before + 1, mover] if goal == FREE else lines[2 * goal + 1, mover]
         for j in range(width if rate else 0):
             push[j] += rate * matrix[slots[points[mover]], j]
-    return len(times), Stop.LOG_FULL
+    return len(times), Stop.LOG_FULL.value
