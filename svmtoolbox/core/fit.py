@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ..conventions.types import Array, Index, Mask
 from ..kernels.gram import Gram, scatter
+from ..kernels.tiles import cut
 from ..solvers.equalities import Equalities
 from ..solvers.problem import Problem, Report, Solution
 
+FEW_MACHINES = 50  # up to which their weights are multiplied as one dense matrix
+AT_ONCE = 2**22  # kernel values: 32 MB
 TINY = float(np.finfo(float).tiny)  # stands for a ridge of 0 in a divisor
 
 
@@ -129,10 +133,14 @@ class Fit:
 
     def evaluate(self, gram: Gram, rows: Index, basis: Array | None = None) -> Array:
         """f on some `rows` of `gram` and of `basis`, with a column for each machine."""
-        parts = [gram.product(self.support[b], self.weights[b], rows) for b in self.blocks()]
-        return np.column_stack(parts) + (
-            self.bias.T if basis is None else basis[rows] @ self.bias.T
-        )
+        trend = self.bias.T if basis is None else basis[rows] @ self.bias.T
+        if len(self.sizes) == 1:
+            return gram.product(self.support, self.weights, rows)[:, None] + trend
+        # Machines share most of their support vectors, whose values are computed once.
+        points, places = np.unique(self.support, return_inverse=True)
+        weights = weight_matrix(self.weights, places, self.sizes, len(points))
+        bands = cut(len(rows), 1 + AT_ONCE // (len(points) + 1))
+        return np.vstack([gram.block(rows[band], points) @ weights for band in bands]) + trend
 
     def warm_start(self, old_cost: float, new_cost: float) -> Array:
         """A guess at the variables for a larger C: the best multiple of these, within its box."""
@@ -161,3 +169,14 @@ def signed_box(signs: Array, cost: Array) -> tuple[Array, Array]:
 def softens(ridge: float, gram: Gram) -> bool:
     """Tell whether a ridge is so large against the kernel that it must be meant as a loss."""
     return bool(ridge > 1e-4 * gram.diagonal.mean())
+
+
+def weight_matrix(weights: Array, centres: Index, sizes: Index, count: int) -> Any:
+    """A row for each of `count` centres, and a column for each block of `sizes` terms."""
+    from scipy.sparse import csr_array
+
+    if len(sizes) == 1:
+        return scatter(centres, weights, count)
+    machines = np.arange(len(sizes)).repeat(sizes)
+    matrix = csr_array((weights, (centres, machines)), shape=(count, len(sizes)))
+    return matrix.toarray() if len(sizes) <= FEW_MACHINES else matrix

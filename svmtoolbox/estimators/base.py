@@ -13,11 +13,11 @@ from ..conventions.inputs import dense, is_sparse
 from ..conventions.marks import Origin
 from ..conventions.types import Array, BasisLike, Index, KernelLike, OptionLike, Points
 from ..core.centring import uncentred
-from ..core.fit import Fit
+from ..core.fit import Fit, weight_matrix
 from ..kernels.table import make_kernel
 from ..machines.training import Training
 from ..models.expansion import Expansion, basis_matrix
-from ..models.stack import Machines, weight_matrix
+from ..models.stack import Machines
 from ..solvers.settings import Settings
 
 
@@ -101,10 +101,8 @@ class Machine(BaseEstimator):
         self.dual_coef_[line, place] = terms.weights
         self.n_support_ = self._counted(own[first]).astype(np.int32)
         self.intercept_ = terms.biases if origin.basis else terms.biases[:, 0]
-        self._weights, self._origin = (
-            weight_matrix(terms.weights, place, terms.sizes, len(first)),
-            origin,
-        )
+        self._weights = weight_matrix(terms.weights, place, terms.sizes, len(first))
+        self._origin = origin
 
     def _lines(self) -> int:
         return 1

@@ -20,26 +20,14 @@ from ..conventions.types import (
     Points,
     PointsLike,
 )
+from ..core.fit import weight_matrix
 from ..core.multiclass import count_votes
-from ..kernels.gram import scatter
 from ..kernels.measures import row_keys
 from ..kernels.tiles import cut
 from .expansion import Expansion, basis_matrix, expand
 
 FEW_ROWS = 4  # for which finding the shared support vectors costs more than it saves
-FEW_MACHINES = 50  # up to which their weights are multiplied as one dense matrix
 SCORES_AT_ONCE = 2**23  # 64 MB
-
-
-def weight_matrix(weights: Array, centres: Index, sizes: Index, count: int) -> Any:
-    """A row for each of `count` centres, and a column for each block of `sizes` terms."""
-    from scipy.sparse import csr_array
-
-    if len(sizes) == 1:
-        return scatter(centres, weights, count)
-    machines = np.arange(len(sizes)).repeat(sizes)
-    matrix = csr_array((weights, (centres, machines)), shape=(count, len(sizes)))
-    return matrix.toarray() if len(sizes) <= FEW_MACHINES else matrix
 
 
 @dataclass

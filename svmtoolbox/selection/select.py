@@ -1,6 +1,6 @@
 """svmselect: its arguments, and its result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -184,7 +184,7 @@ def svmselect(
     ]
     real = not is_omitted(epsilon) or (is_text(scoring) and as_text("scoring", scoring) == "mse")
     task = _task(data, real or bool((data.y % 1).any()), sample_weight, class_weight)
-    spread = float(data.y.std()) or 1.0 if task.classes is None else 1.0
+    spread = (float(data.y.std()) or 1.0) if task.classes is None else 1.0
     strata = np.zeros(data.size, np.intp) if task.classes is None else task.classes
     splits = as_splits(folds, data.sample.points, data.y, strata, groups, rng)
     ridges = as_numbers("lambda_", default(lambda_, 0), least=0)
@@ -205,20 +205,16 @@ def svmselect(
     option, cost = search.options.values[best[0]], float(search.costs.values[best[1]])
     ridge, width, failed = float(ridges[best[2]]), float(epsilons[best[3]]), np.isnan(errors)
     costs = weighted(cost, task.weights(np.arange(data.size)))
-    shared: dict[str, Any] = {
-        "kernel": kernel,
-        "kerneloption": option,
-        "lambda_": ridge,
-        "phi": basis,
-        "max_seconds": max_seconds,
-    }
-    fit: Model[Any]
-    if task.classes is None:
-        fit = svmreg(Xapp, yi, costs, width, **shared)
-    elif task.several:
-        fit = svmmulticlassoneagainstone(Xapp, yi, len(task.labels), costs, n_jobs=n_jobs, **shared)
-    else:
-        fit = svmclass(Xapp, yi, costs, **shared)
+    fit = _trainer(task, width, n_jobs)(
+        Xapp,
+        yi,
+        C=costs,
+        lambda_=ridge,
+        kernel=kernel,
+        kerneloption=option,
+        phi=basis,
+        max_seconds=max_seconds,
+    )
     if late or failed.all():
         message = limit.out_of_time() if late else NO_CANDIDATE
         raise ConvergenceError(
@@ -243,6 +239,14 @@ def svmselect(
         candidates=search.candidates(),
         table=search.table(),
     )
+
+
+def _trainer(task: Task, epsilon: float, n_jobs: int | None) -> Callable[..., Model[Any]]:
+    if task.classes is None:
+        return partial(svmreg, epsilon=epsilon)
+    if task.several:
+        return partial(svmmulticlassoneagainstone, nbclass=len(task.labels), n_jobs=n_jobs)
+    return svmclass
 
 
 def _sample(data: Targets, kernel: KernelLike, option: OptionLike) -> Sample:
