@@ -8,12 +8,11 @@ import numpy as np
 
 from ..conventions.types import Array, Index, Mask
 from ..kernels.gram import Gram, scatter
-from ..kernels.tiles import cut
+from ..kernels.tiles import row_bands
 from ..solvers.equalities import Equalities
 from ..solvers.problem import Problem, Report, Solution
 
 FEW_MACHINES = 50  # up to which their weights are multiplied as one dense matrix
-AT_ONCE = 2**22  # kernel values: 32 MB
 TINY = float(np.finfo(float).tiny)  # stands for a ridge of 0 in a divisor
 
 
@@ -139,7 +138,7 @@ class Fit:
         # Machines share most of their support vectors, whose values are computed once.
         points, places = np.unique(self.support, return_inverse=True)
         weights = weight_matrix(self.weights, places, self.sizes, len(points))
-        bands = cut(len(rows), 1 + AT_ONCE // (len(points) + 1))
+        bands = row_bands(len(rows), len(points))
         return np.vstack([gram.block(rows[band], points) @ weights for band in bands]) + trend
 
     def warm_start(self, old_cost: float, new_cost: float) -> Array:

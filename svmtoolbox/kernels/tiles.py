@@ -20,6 +20,7 @@ LEAST_ROWS, MOST_ROWS = 300, 4000  # of a tile: enough for BLAS; few enough to s
 SPARSE_TILES = 6  # times as large, for sparse points
 WORTH_NUMBA = 2**23  # kernel values, from which loading numba repays even a small model
 TILE = 200_000  # values: few enough for the cache, enough to hide the hand-overs of the GIL
+AT_ONCE = 2**22  # values of a matrix that is worked through in bands: 32 MB
 
 
 def cut(size: int, most: int) -> list[slice]:
@@ -28,6 +29,11 @@ def cut(size: int, most: int) -> list[slice]:
     step += -step % 8
     step += 8 * (step % 128 == 0)  # such strides collide in the cache
     return [slice(start, min(start + step, size)) for start in range(0, size, step)]
+
+
+def row_bands(size: int, width: int) -> list[slice]:
+    """Cut `size` rows of `width` values into bands that take little memory."""
+    return cut(size, 1 + AT_ONCE // (width + 1))
 
 
 def halves(size: int, most: int) -> list[slice]:

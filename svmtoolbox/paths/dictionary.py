@@ -34,11 +34,10 @@ from ..kernels.functions import svmkernel
 from ..kernels.kernel import Kernel
 from ..kernels.measures import EPS
 from ..kernels.memory import check_output
-from ..kernels.tiles import cut, kernel_matrix
+from ..kernels.tiles import kernel_matrix, row_bands
 
 TRAP_VALUE = 1e-3  # of the trap's Gaussian, between the two nearest points
 TRAP_COLUMNS = 10
-DISTANCES_AT_ONCE = 2**22
 
 
 class HasColumns(Protocol):
@@ -231,10 +230,7 @@ def CalcTrapScale(x: PointsLike) -> float:
     points = np.unique(as_dense("x", x), axis=0)
     if len(points) < 2:
         raise ValueError("x has no two different rows, so it has no scale; give more points")
-    bands = (
-        calcdistance(points[b], points)
-        for b in cut(len(points), 1 + DISTANCES_AT_ONCE // len(points))
-    )
+    bands = (calcdistance(points[b], points) for b in row_bands(len(points), len(points)))
     least = min(band.min(where=band > 0, initial=np.inf) for band in bands)
     return float(least / math.sqrt(-2 * math.log(TRAP_VALUE)))
 

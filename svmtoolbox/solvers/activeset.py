@@ -229,7 +229,6 @@ def _without(factor: Array, place: int) -> Array:
     shorter[place:, :place] = 0
     if place < size:  # the row that leaves is folded into the triangle below it
         row = factor[None, place, after]
-        shorter[place:, place:] = lapack.dtpqrt(0, min(size - place, 8), factor[after, after], row)[
-            0
-        ]
+        folded = lapack.dtpqrt(0, min(size - place, 8), factor[after, after], row)
+        shorter[place:, place:] = folded[0]
     return shorter

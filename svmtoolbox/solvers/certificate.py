@@ -6,12 +6,11 @@ import numpy as np
 
 from ..conventions.types import Array, Index
 from ..kernels.measures import EPS, SUM_ERROR
-from ..kernels.tiles import cut
+from ..kernels.tiles import row_bands
 from .problem import Problem
 
 MOST_ROUNDING = 1e-3  # of the problem's scale: past this, float64 cannot tell an optimum
 CLEARANCE = 1.1  # bounds; the tenth leaves room for the multipliers to be centred afterwards
-AT_ONCE = 2**22  # kernel values: 32 MB
 WORTH_ESTIMATING = 10**5  # kernel values, below which float64 is as quick as float32 and its bound
 
 
@@ -107,5 +106,5 @@ def certify(
 def _absolute_product(problem: Problem, a: Array) -> Array:
     support: Index = np.flatnonzero(a)
     rows, weights = np.arange(len(a)), np.abs(a[support])
-    bands = cut(len(a), 1 + AT_ONCE // (len(support) + 1))
+    bands = row_bands(len(a), len(support))
     return np.concatenate([np.abs(problem.gram.block(rows[b], support)) @ weights for b in bands])
