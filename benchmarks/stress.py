@@ -2,7 +2,7 @@
 
 An independent check judges every answer. Where the problem is one that LIBSVM also solves, its
 objective is a second opinion, and a refusal of ours is a fault if LIBSVM reaches its tolerance.
-With --wide, the problems go to all the other public functions, as in tests/trials.py.
+With --wide, the problems go to all the other public functions, as in tests/trials.
 """
 
 import argparse
