@@ -2,16 +2,17 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array
 from ..kernels.components import BlockDiagonal
-from ..kernels.gram import Gram, scatter
+from ..kernels.gram import Gram
 from ..kernels.measures import EPS
 from ..solvers.choice import solve
-from ..solvers.equalities import Equalities
+from ..solvers.equalities import Equalities, Marks
 from ..solvers.problem import Infeasible, NoMinimum, Problem, Solution
 from ..solvers.settings import Settings
 from ..solvers.tuning import HUGE_WEIGHT
@@ -28,9 +29,7 @@ PROBED_FROM, NEIGHBOURS = (
 OVERLAP = 0.02  # of the margin: a slack that a hard margin was not meant to have
 
 
-def margin_problem(
-    gram: Gram, y: Array, cost: Array, ridge: Array | float, basis: Array | None
-) -> Problem:
+def margin_problem(gram: Gram, y: Array, cost: Array, ridge: Array | float, basis: Any) -> Problem:
     """The slides' dual in a = alpha * y: min a'(K + ridge)a/2 - y'a, with phi'a = 0."""
     phi = basis_or_ones(basis, len(y))
     lower, upper = signed_box(y, cost)
@@ -98,14 +97,16 @@ def classify_side_by_side(
     settings: Settings,
     start: Array | None,
 ) -> Fit:
-    """A machine with a plain bias on each block. As one problem, they share its overhead."""
-    count = len(gram.layout)
-    problem = margin_problem(gram, y, cost, ridge, np.eye(count)[gram.owner])
-    solution = _solved(replace(problem, groups=gram.owner), ridge, settings, start)
+    """A machine with a plain bias on each block. As one problem, they share its overhead.
+
+    A failure is reported, not raised.
+    """
+    problem = margin_problem(gram, y, cost, ridge, Marks(gram.sizes))
+    solution = _solved(problem, ridge, replace(settings, solver="smo", keeps_failure=True), start)
     fit, a = Fit.of(problem, solution), solution.a
-    squared_norms = scatter(gram.owner, a * (solution.gradient - ridge * a + y), count)
-    sizes = np.bincount(gram.owner[fit.support], minlength=count)
-    fit.report.steps *= count  # they are not told apart
+    squared_norms = (a * (solution.gradient - ridge * a + y)) @ problem.equalities
+    sizes = gram.counts(fit.support)
+    fit.report.steps *= gram.machines  # they are not told apart
     return replace(fit, sizes=sizes, bias=fit.bias.T, margin=squared_norms**-0.5)
 
 

@@ -66,7 +66,7 @@ class Fit:
         """A single machine. By default its weights are the variables, one on each point."""
         a, duality = solution.a, Duality.of(problem, solution)
         weights = a if weights is None else weights
-        support, copies = weights.nonzero()[0], (-1, len(weights))
+        support, copies = (weights != 0).nonzero()[0], (-1, len(weights))
         free = ((problem.lower < a) & (a < problem.upper)).reshape(copies)[:, support]
         return cls(
             support,
@@ -112,8 +112,7 @@ class Fit:
 
     def blocks(self) -> Iterator[slice]:
         """Where each machine's terms stand in `support` and `weights`."""
-        ends = np.cumsum(self.sizes)
-        return (slice(end - size, end) for end, size in zip(ends, self.sizes))
+        return slices(self.sizes)
 
     def dense_weights(self, size: int) -> Array:
         """A single machine's weight on each of the `size` points."""
@@ -145,6 +144,11 @@ class Fit:
         """A guess at the variables for a larger C: the best multiple of these, within its box."""
         best = self.objective * self.margin[0] ** 2 + 0.5
         return self.variables * (min(best, new_cost / old_cost) if 1 < best < np.inf else 1)
+
+
+def slices(sizes: Index) -> Iterator[slice]:
+    """Runs of these `sizes`, one after another."""
+    return (slice(end - size, end) for end, size in zip(np.cumsum(sizes), sizes))
 
 
 def basis_or_ones(basis: Array | None, size: int) -> Array:

@@ -1,29 +1,26 @@
 """Several classes, numbered from 0: binary machines and their votes, and the joint machine."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from ..conventions.types import Array, Index
-from ..kernels.components import BlockDiagonal
+from ..conventions.types import Array, Index, Mask
 from ..kernels.gram import Gram, Reindexed, scatter
+from ..kernels.memory import runs_side_by_side, side_by_side
 from ..kernels.tiles import SMALL
 from ..runtime.jobs import run_jobs
 from ..solvers.choice import solve
 from ..solvers.problem import NoMinimum, Problem
 from ..solvers.settings import Settings
 from .classification import NOT_SEPARABLE, classify, classify_side_by_side
-from .fit import Duality, Fit
+from .fit import Duality, Fit, slices
 
 Pair = tuple[int, int | None]  # a class, and its rival or None for all the rest
-Guess = tuple[Index, Array] | None  # some points, and a weight on each
 Machine = Callable[[Gram, Array, Array, float, Array | None, Settings, Array | None], Fit]
-SMALL_MACHINE = 1000  # points, up to which a machine's overhead is much of its cost
-MOST_TOGETHER, MOST_VALUES = 16, 2**21  # machines in one problem, and their kernel values (16 MB)
 JOINT_MARGIN = 2.0  # Weston and Watkins's
 
 
@@ -40,16 +37,26 @@ def rows_by_class(classes: Index, count: int = 0) -> list[Index]:
     return np.split(np.argsort(classes, kind="stable"), ends[:-1])
 
 
-def pair_rows(members: Sequence[Index], pair: Pair) -> tuple[Index, Array]:
-    """The rows of one machine, the first class's before its rival's, and their signs."""
-    own, rival = members[pair[0]], pair[1]
-    if rival is None:
-        rows = np.arange(sum(map(len, members)))
+def pair_rows(
+    classes: Index, members: Sequence[Index], pairs: Sequence[Pair]
+) -> tuple[Index, Array, Index]:
+    """The rows of some machines, their signs, and how many each has. A rival's rows come last."""
+    sizes = _sizes(classes, members, pairs)
+    if pairs[0][1] is None:
+        rows = np.tile(np.arange(len(classes)), len(pairs))
     else:
-        rows, own = np.concatenate([own, members[rival]]), np.arange(len(own))
-    signs = np.full(len(rows), -1.0)
-    signs[own] = 1
-    return rows, signs
+        rows = np.concatenate(
+            [members[label] for pair in pairs for label in pair if label is not None]
+        )
+    own = np.array([pair[0] for pair in pairs]).repeat(sizes)
+    return rows, 2.0 * (classes[rows] == own) - 1, sizes
+
+
+def _sizes(classes: Index, members: Sequence[Index], pairs: Sequence[Pair]) -> Index:
+    counts = [len(own) for own in members]
+    return np.array(
+        [len(classes) if rival is None else counts[own] + counts[rival] for own, rival in pairs]
+    )
 
 
 def count_votes(scores: Array, count: int) -> Array:
@@ -81,11 +88,36 @@ def graded_votes(scores: Array, count: int) -> Array:
     return votes + totals / (4 + 4 * np.abs(totals))
 
 
+class Guess(NamedTuple):
+    """Weights on some points, in a run for each machine."""
+
+    points: Index
+    weights: Array
+    sizes: Index
+
+    def of(self, machines: slice | Mask) -> "Guess":
+        if isinstance(machines, slice):
+            first = self.sizes[: machines.start].sum()
+            terms: slice | Mask = slice(first, first + self.sizes[machines].sum())
+        else:
+            terms = machines.repeat(self.sizes)
+        return Guess(self.points[terms], self.weights[terms], self.sizes[machines])
+
+    def on(self, rows: Index, sizes: Index) -> Array:
+        """The weights on the same machines' `rows`. Those on other points are dropped."""
+        shifts = np.arange(len(sizes)) * (max(rows.max(), self.points.max(initial=0)) + 1)
+        keys, wanted = rows + shifts.repeat(sizes), self.points + shifts.repeat(self.sizes)
+        order = keys.argsort(kind="stable")
+        places = order[np.minimum(keys[order].searchsorted(wanted), len(keys) - 1)]
+        return scatter(places, self.weights * (keys[places] == wanted), len(rows))
+
+
 @dataclass
 class _Binaries:
     """What the binary machines of one call share, kernel values included."""
 
     gram: Gram
+    classes: Index
     members: list[Index]  # the rows of each class
     cost: Array
     ridge: float
@@ -93,48 +125,30 @@ class _Binaries:
     settings: Settings
     machine: Machine
 
-    def train(self, job: tuple[bool, Sequence[tuple[Pair, Guess]]]) -> list[tuple[Fit, Index]]:
+    def train(self, job: tuple[Sequence[Pair], Guess | None]) -> list[tuple[Fit, Index]]:
         """Fits, each with the rows that it was trained on."""
-        small, batch = job
-        if small:
+        pairs, guess = job
+        rows, y, sizes = pair_rows(self.classes, self.members, pairs)
+        start = None if guess is None else guess.on(rows, sizes)
+        if len(pairs) > 1:
             with suppress(NoMinimum):  # apart, each has the rescuers' help
-                fit, rows = self._side_by_side(batch)
+                gram = side_by_side(self.gram, rows, sizes)
+                fit = classify_side_by_side(
+                    gram, y, self.cost[rows], self.ridge, self.settings, start
+                )
                 if fit.report.stopped or not fit.report.failure:
                     return [(fit, rows)]
-        return [self._alone(*job) for job in batch]
+        return [
+            (self._alone(pair, rows[own], y[own], None if start is None else start[own]), rows[own])
+            for pair, own in zip(pairs, slices(sizes))
+        ]
 
-    def _alone(self, pair: Pair, guess: Guess) -> tuple[Fit, Index]:
-        rows, y = pair_rows(self.members, pair)
+    def _alone(self, pair: Pair, rows: Index, y: Array, start: Array | None) -> Fit:
         if not len(self.members[pair[0]]):
-            return Fit.never(len(rows), 1 if self.basis is None else self.basis.shape[1]), rows
+            return Fit.never(len(rows), 1 if self.basis is None else self.basis.shape[1])
         gram = self.gram if pair[1] is None else self.gram.subset(rows)
-        basis, start = None if self.basis is None else self.basis[rows], self._start(guess, rows)
-        fit = self.machine(gram, y, self.cost[rows], self.ridge, basis, self.settings, start)
-        return fit, rows
-
-    def _side_by_side(self, batch: Sequence[tuple[Pair, Guess]]) -> tuple[Fit, Index]:
-        subsets, signs = zip(*(pair_rows(self.members, pair) for pair, _ in batch))
-        starts = [self._start(guess, rows) for (_, guess), rows in zip(batch, subsets)]
-        gram = BlockDiagonal(self.gram, subsets)
-        y, start = np.concatenate(signs), None if starts[0] is None else np.hstack(starts)
-        settings = replace(self.settings, solver="smo", keeps_failure=True)
-        fit = classify_side_by_side(gram, y, self.cost[gram.points], self.ridge, settings, start)
-        return fit, gram.points
-
-    def _start(self, guess: Guess, rows: Index) -> Any:
-        return None if guess is None else scatter(*guess, len(self.cost))[rows]
-
-
-def _runs(sizes: Sequence[int], most: int) -> Iterator[slice]:
-    """Cut machines of these sizes into runs of up to `most` small ones, and single large ones."""
-    start = values = 0
-    for machine, size in enumerate(sizes):
-        own = size**2 if size <= SMALL_MACHINE else MOST_VALUES + 1
-        if machine and (values + own > MOST_VALUES or machine - start == most):
-            yield slice(start, machine)
-            start, values = machine, 0
-        values += own
-    yield slice(start, len(sizes))
+        basis = None if self.basis is None else self.basis[rows]
+        return self.machine(gram, y, self.cost[rows], self.ridge, basis, self.settings, start)
 
 
 def classify_pairs(
@@ -145,28 +159,26 @@ def classify_pairs(
     ridge: float,
     basis: Array | None,
     settings: Settings,
-    guesses: Sequence[Guess],
+    guess: Guess | None,
     n_jobs: int | None,
     machine: Machine = classify,
 ) -> Fit:
     """A `machine` for each of the `pairs`, stacked."""
-    size, jobs = len(classes), list(zip(pairs, guesses))
+    size, members = len(classes), rows_by_class(classes, pairs[-1][0] + 1)
     quiet = replace(settings, verbose=False, on_overlap=None, points=size)
-    counts = np.bincount(classes).tolist()
-    sizes = [size if rival is None else counts[own] + counts[rival] for own, rival in pairs]
     by_smo = settings.solver == "smo" or (settings.solver == "auto" and size > SMALL)
-    together = by_smo and basis is None
-    together = together and len(counts) > pairs[-1][0] and min(counts) > 0
+    together = by_smo and basis is None and all(map(len, members))
     together = together and machine is classify and settings.limit.steps == np.inf
-    halves = (len(jobs) + 1) // 2 if size > SMALL else len(jobs)  # for a second core
-    most = min(MOST_TOGETHER, halves) if together else 1
-    members = rows_by_class(classes, pairs[-1][0] + 1)
+    halves = (len(pairs) + 1) // 2 if size > SMALL else len(pairs)  # for a second core
+    runs = runs_side_by_side(
+        gram, _sizes(classes, members, pairs).tolist(), halves if together else 1
+    )
     batches = run_jobs(
         _Binaries.train,
-        _Binaries(gram, members, cost, ridge, basis, quiet, machine),
-        [(together and sizes[run][0] <= SMALL_MACHINE, jobs[run]) for run in _runs(sizes, most)],
+        _Binaries(gram, classes, members, cost, ridge, basis, quiet, machine),
+        [(pairs[run], guess and guess.of(run)) for run in runs],
         n_jobs,
-        points=size * int(classes.max() + 1),
+        points=size * len(members),
         verbose=settings.verbose,
     )
     fits, rows = zip(*(trained for batch in batches for trained in batch))

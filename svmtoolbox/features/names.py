@@ -134,8 +134,8 @@ def _several_classes(
         for label in range(count):
             check_present("y", str(label + 1), classes == label)
         space, members = as_space(x, len(classes), kernel, kerneloption), rows_by_class(classes)
-        pairs = (pair_rows(members, pair) for pair in against_one(count))
-        machines = [(Machine(signs, cost), space.on(rows)) for rows, signs in pairs]
+        pairs = (pair_rows(classes, members, [pair]) for pair in against_one(count))
+        machines = [(Machine(signs, cost), space.on(rows)) for rows, signs, _ in pairs]
         return kind(**method(machines, Options(opt), verbose))
 
     parts = {

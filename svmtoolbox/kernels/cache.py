@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..conventions.types import Array, Index
+from .blocks import Blocks
 from .gram import Gram, combine, gather_into, scatter
 
 Source = Any  # a Computed, whose rows are float64; or a Fused, whose rows are float32
@@ -152,11 +153,10 @@ class Cached(Gram):
             return self.source.working_block(self.points[index], single)
         return self._block(index, index)
 
-    def fill_squares(self, values: Array, layout: Index, points: Index) -> None:
+    def squares(self, points: Index, sizes: Index) -> Blocks:
         if self.single:
-            self.source.fill_squares(values, layout, self.points[points])
-        else:
-            super().fill_squares(values, layout, points)
+            return self.source.squares(self.points[points], sizes)
+        return super().squares(points, sizes)
 
     def _products(self, points: Index, targets: Index, weights: Array) -> Array:
         totals = np.empty((len(weights), len(targets)))

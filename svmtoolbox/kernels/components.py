@@ -1,43 +1,76 @@
-"""The Gram operator of many small machines side by side."""
+"""The Gram operator of many machines side by side."""
 
-from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from ..conventions.types import Array, Index
-from .gram import Gram, scatter
-
-WHOLE_LANES = (
-    32  # a block's rows are padded to a multiple of this, which any processor's lanes divide
-)
+from .blocks import Blocks
+from .gram import Gram, Stored, scatter
 
 
 class BlockDiagonal(Gram):
-    """Small matrices along a diagonal: those of `base` on each of the `subsets` of its points.
+    """The matrices of `base` on each run of `points`, along a diagonal. The runs have `sizes`.
 
-    They lie one after another in `values`. A row of `layout` gives a block's first variable, its
-    size, its offset in `values`, and the length of its padded rows.
+    Variables of different machines have no effect on one another. Lists of variables must ascend,
+    except for `block`.
     """
 
-    def __init__(self, base: Gram, subsets: Sequence[Index]) -> None:
-        self.base, self.subsets, self.definite = base, subsets, base.definite
-        self.points, sizes = np.concatenate(subsets), np.array([len(own) for own in subsets])
-        self.diagonal, self.owner = base.diagonal[self.points], np.arange(len(sizes)).repeat(sizes)
-        strides = sizes + -sizes % WHOLE_LANES
-        areas = sizes * strides
-        self.layout = np.column_stack(
-            [sizes.cumsum() - sizes, sizes, areas.cumsum() - areas, strides]
-        )
-        self.values = np.empty(areas.sum())
-        base.fill_squares(self.values, self.layout, self.points)
+    def __init__(self, base: Gram, points: Index, sizes: Index) -> None:
+        self.base, self.points, self.sizes, self.machines = base, points, sizes, len(sizes)
+        self.definite, self.diagonal = base.definite, base.diagonal[points]
+        self.starts = np.append(0, sizes.cumsum())
 
-    def component(self, number: int) -> Index:
-        first, size = self.layout[number, :2]
-        return np.arange(first, first + size)
+    def variables(self, machine: int) -> slice:
+        return slice(*self.starts[machine : machine + 2].tolist())
+
+    def component(self, machine: int) -> Gram:
+        return self.base.subset(self.points[self.variables(machine)])
+
+    def entries(self, rows: Index, columns: Index) -> int:
+        return int(self.counts(rows) @ self.counts(columns))
+
+    def counts(self, index: Index) -> Index:
+        """How many of these variables each machine has."""
+        ends = index.searchsorted(self.starts)
+        return ends[1:] - ends[:-1]
+
+    def largest_sum(self, index: Index, values: Array) -> float:
+        """Of the non-negative `values` on the variables `index`, over each machine."""
+        firsts = index.searchsorted(self.starts[:-1])
+        return float(np.add.reduceat(np.append(values, 0), firsts).max())
 
     def block(self, rows: Index, columns: Index) -> Array:
-        alike = self.owner[rows, None] == self.owner[columns]
-        return self.base.block(self.points[rows], self.points[columns]) * alike
+        block = np.zeros((len(rows), len(columns)))
+        owners = [self.starts.searchsorted(side, "right") for side in (rows, columns)]
+        for machine in np.intersect1d(owners[0], owners[1]):
+            left, right = (np.flatnonzero(owner == machine) for owner in owners)
+            points = self.points[rows[left]], self.points[columns[right]]
+            block[np.ix_(left, right)] = self.base.block(*points)
+        return block
+
+    def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
+        largest = np.zeros(len(self.base))
+        np.maximum.at(largest, self.points, np.abs(weights))
+        twin = self.base.more_accurate(largest, tolerance)
+        return HeldDiagonal(twin, self.points, self.sizes) if twin else None
+
+
+class HeldDiagonal(BlockDiagonal):
+    """Small machines, whose matrices are held whole, and are worked on whole."""
+
+    held = True
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return self.base.squares(self.points, self.sizes)
+
+    def component(self, machine: int) -> Gram:
+        return Stored(self.blocks.block(machine), self.definite)
+
+    def working_blocks(self, index: Index, single: bool) -> Blocks:
+        assert len(index) == len(self)
+        return self.blocks
 
     def product(
         self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
@@ -45,11 +78,5 @@ class BlockDiagonal(Gram):
         from .loops import block_products
 
         total = np.zeros(len(self))
-        block_products(self.values, self.layout, scatter(index, weights, len(self)), total)
+        block_products(*self.blocks[:2], scatter(index, weights, len(self)), total)
         return total if rows is None else total[rows]
-
-    def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
-        largest = np.zeros(len(self.base))
-        np.maximum.at(largest, self.points, np.abs(weights))
-        twin = self.base.more_accurate(largest, tolerance)
-        return BlockDiagonal(twin, self.subsets) if twin else None

@@ -26,6 +26,7 @@ class Rows:
     def __init__(self, values: Array, rare: Points = None) -> None:
         self.dense, self.dtype, self.itemsize = values, values.dtype, values.itemsize
         self.lanes, self.features = BYTES // values.itemsize, values.shape[1]
+        self.no_block = np.empty(0, self.dtype)  # for a sweep that stores nothing
         self.terms = values.shape[1]  # the most in one exponent
         self.arrays: tuple[Array, Any] = values, None
         if rare is not None:

@@ -21,7 +21,7 @@ from ..runtime.lanes import BYTES, exp2, load, spread, store
 COLUMNS = 6  # sums in flight: enough to hide the latency of a fused multiply-add
 BAND_BYTES = 2**17  # of packed rows: a quarter of a small second cache
 MOST_BAND = 512  # rows, so that their sums stay in the first cache
-MIRRORED = 64  # columns of a small block at a time, which are mirrored while in the cache
+HALF_BANDS = 8  # across a symmetric tile, at least: their squares on the diagonal are waste
 FLUSH = 16 * COLUMNS  # columns, after which sums move to float64; it enters `error_factors`
 
 
@@ -41,6 +41,13 @@ def embed(
         double[i, len(centre)] = -squared / 2
         for k in range(single.shape[1]):
             single[i, k] = double[i, k]
+
+
+@numba.njit(inline="always")
+def _pack(panels: Any, place: int, x: Any, row: int, lanes: int) -> None:
+    at = (place - place % lanes) * x.shape[1] + place % lanes
+    for k in range(x.shape[1]):
+        panels.flat[np.uintp(at + k * lanes)] = x[np.uintp(row), k]
 
 
 @numba.njit(inline="always")
@@ -114,6 +121,44 @@ def _aligned(room: Any) -> Any:
     return room[-room.ctypes.data % 64 // room.itemsize :]
 
 
+@numba.njit(inline="always")
+def pack(panels: Any, x: Any) -> None:
+    """Put all the rows of `x` into `panels`, for `fill_row`."""
+    for i in range(len(x)):
+        _pack(panels, i, x, i, BYTES // x.itemsize)
+
+
+@numba.njit(inline="always")
+def fill_row(block: Any, at: int, panels: Any, x: Any, point: int) -> None:
+    """Put k(x, x[point]) into `block` from the flat offset `at`, padded to whole lanes."""
+    size, dimension, lanes = x.shape[1], x.shape[1] - 1, BYTES // x.itemsize
+    for i in range(0, len(x), lanes):
+        exponent = load(panels, i * size + dimension * lanes) + spread(x, point * size + dimension)
+        for k in range(dimension):
+            exponent = exponent + load(panels, i * size + k * lanes) * spread(x, point * size + k)
+        store(block, at + i, exp2(exponent))
+
+
+@numba.njit(inline="always")
+def _bands(tiles: Any, band: int, half: bool) -> Any:
+    """Cut the tiles into bands: the first row, the number of rows, the first and last columns."""
+    bands = []
+    for t in range(len(tiles)):
+        top, bottom, left, right = tiles[t, 0], tiles[t, 1], tiles[t, 2], tiles[t, 3]
+        for first in range(top, bottom if left < right else top, band):
+            bands.append((first, min(band, bottom - first), first if half else left, right - 1))
+    return bands
+
+
+@numba.njit(inline="always")
+def _mirror(block: Any, places: Any, top: int, bottom: int, left: int, right: int) -> None:
+    """Copy the values of some rows and columns across the diagonal, while they are in the cache."""
+    for i in range(np.uintp(top), np.uintp(bottom)):
+        row = np.uintp(places[i])
+        for j in range(np.uintp(left), np.uintp(right)):
+            block[row + j] = block[np.uintp(places[j]) + i]
+
+
 @compiled
 def sweep(
     x: Array,
@@ -122,22 +167,24 @@ def sweep(
     z: Array,
     z_rare: Any,
     columns: Index,
+    tiles: Index,
+    half: bool,
     weights: Array,
     totals: Array,
-    row_weights: Array,
-    column_totals: Array,
     block: Array,
     places: Index,
 ) -> None:
-    """Compute K = k(x[rows], z[columns]), and use it in whichever ways are not left empty.
+    """Compute some `tiles` of K = k(x[rows], z[columns]), and either sum them or store them.
 
-    ``totals += weights @ K.T``, for up to two rows of `weights`; ``column_totals += row_weights
-    @ K``; or K[:, j] goes into `block` from the flat offset ``places[j]``, padded to whole lanes.
+    A tile is a range of rows and a range of columns. Without `places`, ``totals += weights @ K.T``
+    for up to two rows of `weights`. With them, K[i, j] goes into `block` at the flat offset
+    ``places[j] + i``, and a tile's last row is padded to whole lanes.
+
+    If the rows are the columns, the upper `half` will do, and each of its values serves twice.
     """
-    size, last, lanes = x.shape[1], len(columns) - 1, BYTES // x.itemsize
-    band = min(
-        max(BAND_BYTES // (size * BYTES), 1) * lanes, MOST_BAND, len(rows) + -len(rows) % lanes
-    )
+    size, lanes, both_ways = x.shape[1], BYTES // x.itemsize, half and not len(places)
+    needed = len(rows) // (HALF_BANDS * len(tiles)) if half else len(rows)
+    band = min(max(min(BAND_BYTES // (size * BYTES), needed // lanes + 1), 1) * lanes, MOST_BAND)
     if x_rare is not None:  # numba compiles dense points without these branches
         band, slots = lanes, np.zeros(x_rare[3], np.int32)
         panel = _rare_panel(x_rare, rows, lanes)
@@ -146,17 +193,14 @@ def sweep(
     sums, across = band * size, band * (size + 3)
     own = across + COLUMNS * lanes
     work = _aligned(np.zeros(own + 2 * COLUMNS + lanes, x.dtype))
-    for first in range(0, len(rows), max(band, 1)):
-        count = min(band, len(rows) - first)
+    for first, count, left, last in _bands(tiles, band, half):
         for i in range(count):
-            row, at = rows[first + i], (i - i % lanes) * size + i % lanes
-            for k in range(size):
-                work[np.uintp(at + k * lanes)] = x[np.uintp(row), k]
-            work[sums + 2 * band + i] = row_weights[first + i] if len(row_weights) else 0
+            _pack(work, i, x, rows[first + i], lanes)
+            work[sums + 2 * band + i] = weights[0, first + i] if both_ways else 0
         work[sums + 2 * band + count : across] = 0
         if x_rare is not None:
             _pack_rare(x_rare, rows[first : first + count], panel, slots, lanes)
-        for j in range(0, last + 1, COLUMNS):
+        for j in range(left, last + 1, COLUMNS):
             points = (
                 columns[j],
                 columns[min(j + 1, last)],
@@ -185,19 +229,22 @@ def sweep(
                 if len(weights) > 1:
                     at = sums + band + i
                     store(work, at, load(work, at) + _weighted(values, work, own + COLUMNS))
-                if len(row_weights):
+                if both_ways:
                     w = load(work, sums + 2 * band + i)
                     for c in range(COLUMNS):
                         at = across + c * lanes
                         store(work, at, load(work, at) + w * values[c])
-            for c in range(COLUMNS if len(row_weights) else 0):
+            for c in range(COLUMNS if both_ways else 0):
                 total = 0.0
                 for at in range(across + c * lanes, across + (c + 1) * lanes):
                     total += work[np.uintp(at)]
                     work[np.uintp(at)] = 0
-                if j + c <= last:
-                    column_totals[j + c] += total
-            if (j + COLUMNS) % FLUSH == 0 or j + COLUMNS > last:
+                if first + count <= j + c <= last:
+                    totals[0, j + c] += total
+            if (j - left + COLUMNS) % FLUSH == 0 or j + COLUMNS > last:
+                if half and len(places):
+                    since = max(j - (j - left) % FLUSH, first + count)
+                    _mirror(block, places, first, first + count, since, min(j + COLUMNS, last + 1))
                 for n in range(len(weights)):
                     for i in range(count):
                         totals[n, np.uintp(first + i)] += work[np.uintp(sums + n * band + i)]
@@ -209,29 +256,15 @@ def sweep(
 
 
 @compiled
-def mirror(block: Array, start: int, stop: int) -> None:
-    """Complete the rows from `start` to `stop` of a symmetric block, from the rows below them."""
-    for first in range(stop, len(block), 16):
-        for i in range(start, stop):
-            for j in range(first, min(first + 16, len(block))):
-                block[np.uintp(i), np.uintp(j)] = block[np.uintp(j), np.uintp(i)]
+def trim(values: Array, layout: Index) -> None:
+    """Clear the padding of some `Blocks`, and make their diagonals exactly 1 in float64.
 
-
-@compiled
-def squares(x: Array, rare: Any, index: Index, values: Array, layout: Index, unused: Any) -> None:
-    """Fill the blocks of a `BlockDiagonal`, each as its lower half and that half's mirror image."""
-    step = max(BYTES // x.itemsize, MIRRORED)
+    In float32, a diagonal must round as the value of a repeated point does.
+    """
     for m in range(len(layout)):
-        first, size, offset, stride = layout[m]
-        block, own = (
-            values[offset : offset + size * stride].reshape(size, stride),
-            index[first : first + size],
-        )
-        for start in range(0, size, step):
-            places = np.arange(start * stride + start, size * stride, stride)
-            sweep(x, rare, own[start : start + step], x, rare, own[start:], *unused, block, places)
-            mirror(block, start, min(start + step, size))
+        _, size, offset, stride = layout[m]
         for i in range(size):
-            block[i, i] = 1
             for j in range(size, stride):
-                block[i, j] = 0
+                values[np.uintp(offset + i * stride + j)] = 0
+            if values.itemsize == 8:
+                values[offset + i * stride + i] = 1

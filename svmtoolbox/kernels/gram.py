@@ -6,6 +6,7 @@ import numpy as np
 
 from ..conventions.types import Array, Index, Points
 from ..runtime.threads import share
+from .blocks import SMO_LANES, Blocks
 from .measures import EPS, EPS32
 from .tiles import SMALL, halves
 
@@ -19,6 +20,8 @@ class Gram:
     diagonal: Array
     definite: bool | None = None  # positive semidefinite; None if unknown
     held = False  # in memory, as one matrix
+    on_demand = False  # SMO can compute rows itself, and as quickly as a whole block would
+    machines = 1  # that stand side by side in it: see `BlockDiagonal`
     linear = False  # of a linear kernel, whose products go through the primal weights
 
     def __len__(self) -> int:
@@ -42,6 +45,10 @@ class Gram:
         """K[rows][:, columns], as a new array. The same object twice marks it as symmetric."""
         raise NotImplementedError
 
+    def entries(self, rows: Index, columns: Index) -> int:
+        """How many kernel values K[rows][:, columns] takes."""
+        return len(rows) * len(columns)
+
     def row(self, point: int) -> Array:
         return self.product(np.array([point]), np.ones(1))
 
@@ -49,11 +56,17 @@ class Gram:
         """`square` for SMO: a new, contiguous array, which may have padding to its right."""
         return np.ascontiguousarray(self.square(index))
 
-    def fill_squares(self, values: Array, layout: Index, points: Index) -> None:
-        """Compute the blocks of a `BlockDiagonal`, whose variables stand on `points`."""
-        for first, size, offset, stride in layout.tolist():
-            block = values[offset : offset + size * stride].reshape(size, stride)
-            block[:, :size], block[:, size:] = self.square(points[first : first + size]), 0
+    def working_blocks(self, index: Index, single: bool) -> Blocks:
+        """`working_block` for each machine that has variables in `index`; or room for its rows."""
+        return Blocks.of(self.working_block(index, single))
+
+    def squares(self, points: Index, sizes: Index) -> Blocks:
+        """`square` for each run of `points`, in float64. The runs have these `sizes`."""
+        blocks = Blocks.empty(sizes, SMO_LANES, np.empty((0, 0)))
+        for number, run in enumerate(np.split(points, sizes.cumsum()[:-1])):
+            block = blocks.block(number)
+            block[:, : len(run)], block[:, len(run) :] = self.square(run), 0
+        return blocks
 
     def product(
         self, index: Index, weights: Array, rows: Index | None = None, single: bool = False

@@ -101,7 +101,7 @@ def _add_product(
 
 @compiled
 def block_products(values: Array, layout: Index, weights: Array, total: Array) -> None:
-    """Add a `BlockDiagonal` times `weights` to `total`."""
+    """Add some `Blocks` times `weights` to `total`."""
     for m in range(len(layout)):
         first, size, offset, stride = layout[m]
         own = total[first : first + size]

@@ -1,11 +1,15 @@
 """The one place that decides which kernel values are held in memory."""
 
+from collections.abc import Iterator, Sequence
+from typing import cast
+
 import numpy as np
 
 from ..conventions.errors import check_size
 from ..conventions.inputs import is_sparse
 from ..conventions.types import Index, Points
 from .cache import Cached
+from .components import BlockDiagonal, HeldDiagonal
 from .computed import Computed
 from .gram import Gram, Stored
 from .kernel import Kernel
@@ -19,6 +23,9 @@ SHARED = 7000  # the same, where many machines will read it
 ITERATED = 16_000  # the same, where an eigensolver will multiply by all of it again and again
 WIDE = 80  # from this many features on, reading a value back is faster than computing it
 FUSED_WIDE, FUSED_SHARED_WIDE = 128, 64  # the same for the fused loops, alone and with sharing
+# Machines side by side: the points of one, up to which Python is much of its cost; a run's size.
+HELD_MACHINE, HELD_VALUES = 1000, 2**21  # if their matrices are held: 16 MB
+ON_DEMAND_MACHINE, ON_DEMAND_POINTS = 5000, 30_000  # if not: their vectors stay in the cache
 LEAST_CACHED = 1 / 8  # of the rows: a smaller cache loses each one before its next use
 
 
@@ -66,3 +73,27 @@ def _cached(source: Gram, part: Index, itemsize: int, whole: bool = False) -> Gr
 def held_if_small(gram: Gram) -> Gram:
     """A composed operator as one matrix, if that is small."""
     return Stored(gram.matrix(), gram.definite, gram) if len(gram) <= WHOLE else gram
+
+
+def runs_side_by_side(gram: Gram, sizes: Sequence[int], most: int) -> Iterator[slice]:
+    """Cut machines of these `sizes` into runs of up to `most` small ones, and single large ones."""
+    largest, room = (
+        (ON_DEMAND_MACHINE, ON_DEMAND_POINTS) if gram.on_demand else (HELD_MACHINE, HELD_VALUES)
+    )
+    start = used = 0
+    for machine, size in enumerate(sizes):
+        own = room + 1 if size > largest else size if gram.on_demand else size**2
+        if machine and (used + own > room or machine - start == most):
+            yield slice(start, machine)
+            start, used = machine, 0
+        used += own
+    yield slice(start, len(sizes))
+
+
+def side_by_side(gram: Gram, points: Index, sizes: Index) -> BlockDiagonal:
+    """The operator of one such run."""
+    if gram.on_demand:
+        from .fused_gram import Fused, FusedDiagonal
+
+        return FusedDiagonal(cast(Fused, gram), points, sizes)
+    return HeldDiagonal(gram, points, sizes)

@@ -98,13 +98,13 @@ class Classes(Training):
         machine: Machine = classify,
     ) -> Fit:
         """Train a machine for each pair, and stack them."""
-        workers, guesses = as_jobs(n_jobs), self._guesses(warmstart, len(pairs))
+        workers, guess = as_jobs(n_jobs), self._guess(warmstart, len(pairs))
         if pairs[0][1] is None:
             gram = self.gram(settings, shared=True)
         else:
             gram = self.gram(settings, int(np.sort(np.bincount(self.y))[-2:].sum()), classes=self.y)
         return classify_pairs(
-            gram, self.y, pairs, self.cost, ridge, self.basis, settings, guesses, workers, machine
+            gram, self.y, pairs, self.cost, ridge, self.basis, settings, guess, workers, machine
         )
 
     def fields(self, fit: Fit, settings: Settings) -> Fields:
@@ -120,16 +120,15 @@ class Classes(Training):
         pairs = np.array(against_one(self.count)) + 1
         return OneAgainstOneFit(**self.fields(fit, settings), classifier=pairs)
 
-    def _guesses(self, warmstart: WarmStartLike, count: int) -> list[Guess]:
+    def _guess(self, warmstart: WarmStartLike, count: int) -> Guess | None:
         if is_omitted(warmstart) or is_number(warmstart):
-            return [None] * count
+            return None
         pos = as_index("warmstart.pos", as_field("warmstart", warmstart, "pos"), self.size)
         w = as_vector("warmstart.alpsup", as_field("warmstart", warmstart, "alpsup"), len(pos))
         sizes = as_sizes(
             "warmstart.nbsv", as_field("warmstart", warmstart, "nbsv"), len(pos), count
         )
-        ends = np.cumsum(sizes)[:-1]
-        return list(zip(np.split(pos, ends), np.split(w, ends)))
+        return Guess(pos, w, sizes)
 
 
 @returns_all

@@ -30,14 +30,21 @@ class _ForgivingCache(FunctionCache):
             super().save_overload(signature, code)
 
 
-def compiled(function: Callable[..., Any]) -> Any:
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """Compile at the first call, free of the GIL, with sums that may be reordered to vectorise."""
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(
-        function
-    )
+    options |= {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+    dispatcher: Any = numba.njit(**options)(function)
     with suppress(RuntimeError):  # no folder is writable: each process compiles for itself
         dispatcher._cache = _ForgivingCache(function)
     return dispatcher
+
+
+def compiled_in_place(function: Callable[..., Any]) -> Any:
+    """`compiled`, for a loop that allocates nothing.
+
+    It counts no references to arrays, which would double the time of a short step.
+    """
+    return compiled(function, _nrt=False)
 
 
 def lowered(generate: Callable[..., Any], typer: Callable[..., Any]) -> Callable[[Any], Any]:

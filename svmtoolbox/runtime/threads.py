@@ -23,6 +23,7 @@ Returned = TypeVar("Returned")
 
 WAKING, STARTING = 1.5e5, 6e5  # nanoseconds of work that repay waking a helper, and starting one
 PIECES = 8  # into which a shared job is cut: enough to keep the threads busy to the end
+LEAST_PIECE = WAKING / 4  # nanoseconds: several times the Python around a piece
 PIECE_NANOSECONDS = 2e7  # the longest piece, after which an interrupt is felt
 
 
@@ -169,9 +170,14 @@ def share(work: Callable[[Any], Any], items: Sequence[Any], nanoseconds: float) 
     task.finish()
 
 
-def pieces(count: int, nanoseconds: float, lanes: int = 1) -> list[slice]:
-    """Cover range(count) with whole lanes. The cuts depend on the job alone, so sums repeat."""
-    if nanoseconds < WAKING:
+def pieces(count: int, nanoseconds: float, lanes: int = 1, fixed: bool = False) -> list[slice]:
+    """Cover range(count) with whole lanes. `fixed` cuts depend on the job alone, so sums repeat.
+
+    A thread that works alone cuts no more than it must: each cut may make it wait for the GIL.
+    """
+    wanted = min(PIECES, nanoseconds / LEAST_PIECE) if fixed or _team.size > 1 else 1
+    wanted = max(wanted, nanoseconds / PIECE_NANOSECONDS)
+    if wanted < 2 or not count:
         return [slice(0, count)]
-    step = math.ceil(count / max(PIECES, nanoseconds / PIECE_NANOSECONDS) / lanes) * lanes
+    step = math.ceil(count / wanted / lanes) * lanes
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]

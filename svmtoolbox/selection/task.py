@@ -68,11 +68,9 @@ class Fold:
 
     def _against_one(self, costs: Array, ridge: float, last: Fit | None) -> Fit:
         pairs = against_one(len(self.present))
-        guesses: list[Guess] = [None] * len(pairs)
-        if last:
-            guesses = [(last.support[block], last.weights[block]) for block in last.blocks()]
+        guess = Guess(last.support, last.weights, last.sizes) if last else None
         fit = classify_pairs(
-            self.part, self.classes, pairs, costs, ridge, self.basis, self.settings, guesses, 1
+            self.part, self.classes, pairs, costs, ridge, self.basis, self.settings, guess, 1
         )
         if fit.report.failure:
             raise ConvergenceError(fit.report.failure)

@@ -39,27 +39,28 @@ def measure(problem: Problem, a: Array, multipliers: Array | None = None) -> Mea
     Given the `multipliers`, float32 may settle a variable that rests at 0, if it clears its
     condition by more than the bound on that value's error. All others are measured in float64.
     """
-    gram, support = problem.gram, a.nonzero()[0]
+    gram, support = problem.gram, (a != 0).nonzero()[0]
     gradient, error, weights = problem.ridge * a + problem.linear, np.zeros(len(a)), a[support]
     if not len(support):
         return Measurement(gradient, error, 0, 0)
-    if multipliers is not None and (len(a) - len(support)) * len(support) > WORTH_ESTIMATING:
-        rest = (a == 0).nonzero()[0]
-        if (found := gram.estimate(support, weights, rest)) is not None:
-            values, bound = found
-            slope = gradient[rest] + values + (problem.equalities @ multipliers)[rest]
-            blocked = np.where(slope > 0, problem.lower[rest], problem.upper[rest]) == 0
-            settled = blocked & (np.abs(slope) > CLEARANCE * bound)
-            near = np.ones(len(a), bool)
-            near[rest[settled]] = False
-            gradient[~near] += values[settled]
-            gradient[near] += gram.product(support, weights, near.nonzero()[0])
-            error[~near] = bound[settled]
-            return Measurement(
-                gradient, error, len(rest) * len(support), int(near.sum()) * len(support)
-            )
-    gradient += gram.product(support, weights)
-    return Measurement(gradient, error, 0, len(a) * len(support))
+    rest = (a == 0).nonzero()[0]
+    singles = 0 if multipliers is None else gram.entries(rest, support)
+    found = gram.estimate(support, weights, rest) if singles > WORTH_ESTIMATING else None
+    if found is None or multipliers is None:
+        gradient += gram.product(support, weights)
+        return Measurement(gradient, error, 0, gram.entries(np.arange(len(a)), support))
+    values, bound = found
+    values += gradient[rest]
+    slope = values + (problem.equalities @ multipliers)[rest]
+    rises, falls = (problem.upper > 0)[rest], (problem.lower < 0)[rest]
+    blocked = ((slope > 0) & ~falls) | ((slope < 0) & ~rises)
+    near = np.ones(len(a), bool)
+    near[rest] = ~(blocked & (np.abs(slope) > CLEARANCE * bound))
+    rows = near.nonzero()[0]
+    exact = gradient[rows] + gram.product(support, weights, rows)
+    gradient[rest], error[rest] = values, bound
+    gradient[rows], error[rows] = exact, 0
+    return Measurement(gradient, error, singles, gram.entries(rows, support))
 
 
 def certify(
@@ -74,7 +75,7 @@ def certify(
     by_falling = ((found.error + slope) * (a > problem.lower)).max()
     stationarity = np.maximum(by_rising, by_falling) / scale
 
-    sizes, magnitudes = np.abs(a), np.abs(problem.equalities)
+    sizes, magnitudes = np.abs(a), abs(problem.equalities)
     residual, feasibility = np.abs(a @ problem.equalities - problem.rhs), 0.0
     if residual.any():
         # A column that is itself rounding on every support vector has no terms to compare with.

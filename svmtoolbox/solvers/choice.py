@@ -7,7 +7,6 @@ import numpy as np
 
 from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array
-from ..kernels.components import BlockDiagonal
 from ..kernels.measures import EPS
 from ..kernels.tiles import SMALL
 from ..runtime.progress import progress
@@ -63,7 +62,7 @@ class Attempt:
     def run(self, first: str, start: Array | None) -> Solution:
         size = len(self.problem.linear)
         rescuers = ["cvxopt", "smo", "activeset"] if size <= tuning.RESCUE else ["smo"]
-        if isinstance(self.problem.gram, BlockDiagonal):  # their owner solves them apart
+        if self.problem.gram.machines > 1:  # their owner solves them apart
             rescuers = []
         rescuers = [name for name in rescuers if name != first or start is not None]
         for name, guess in [(first, start), *((name, None) for name in rescuers)]:
@@ -151,7 +150,7 @@ class Attempt:
             self.problem, state.gram = replace(self.problem, gram=accurate), accurate
         found = self.measured(state)
         state.centre()
-        if self.stopped:
+        if self.stopped and state.gram.machines == 1:
             state.fit_multipliers()
         multipliers = self.equalities.back @ state.multipliers
         verdict = certify(self.problem, state.a, multipliers, found, self.tol)
@@ -165,7 +164,7 @@ class Attempt:
     def measured(self, state: State) -> Measurement:
         """Have the certificate measure the gradient, and let `state` go on from that."""
         # Without a free variable, a multiplier is the middle of an interval that any can bound.
-        pinned = len(set(state.groups[state.free()].tolist())) >= max(state.count, 1)
+        pinned = np.bincount(state.groups[state.free()], minlength=max(state.count, 1)).all()
         found = measure(
             self.problem, state.a, self.equalities.back @ state.multipliers if pinned else None
         )

@@ -29,7 +29,7 @@ def descend(
     The other variables are held, and their gradient is left as it was. If this is the `last`
     work before the certificate, so is that of variables that are too far from violating to matter.
     """
-    best, waited, movers = np.inf, 0, active[:0]
+    best, waited, moved = np.inf, 0, (active[:0], np.empty(0))
     while True:
         now = survey(state, active)
         state.multipliers = now.multipliers
@@ -48,10 +48,12 @@ def descend(
         if not now.gap > goal or waited > patience:
             return
 
+        if now.machines > 1 and np.count_nonzero(now.gaps > goal) < now.machines:
+            active = active[(now.gaps > goal)[state.groups[active]]]  # the others are done
+            now = survey(state, active)
         index, rest, kind = _next_set(state, now)
         if waited and kind == "working":  # two copies of a point must meet in one set to slide
-            kept = np.isin(rest, movers)
-            index, rest = np.append(index, rest[kept]), rest[~kept]
+            index, rest = _with_movers(now, index, *moved)
         before, slack = state.a[index], tuning.SINGLE_SLACK * now.scale
         if kind == "shrunk":
             descend(state, index, tol, max(goal, now.gap / tuning.SHRUNK_GAIN), method)
@@ -67,42 +69,54 @@ def descend(
             rest, active = rest[near[rest]], active[near[active]]
         step = state.a[index] - before
         if kind == "working":
-            movers = index[np.argsort(np.abs(step))[-tuning.KEPT_MOVERS :]]
+            moved = index, step
         state.history.checkpoint()
         state.add_product(rest, index, step, slack)
 
 
 def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:
-    """The variables to work on, the others, and what kind of set the first is."""
-    size, lots = len(now.active), 2 * max(state.count, 1)  # each group has two bounds
+    """The variables to work on, the others, and what kind of set the first is.
+
+    Machines side by side keep in step, and are counted as their average one.
+    """
+    size, free, near = (count / now.machines for count in (len(now.active), now.free, now.near))
+    lots = 2 * max(state.count // state.gram.machines, 1)  # each group has two bounds
     if size <= tuning.TINY:
         return now.active, now.active[:0], "decided"
     room = tuning.MOST_SINGLE if state.has_single() else tuning.MOST_DOUBLE
-    entering = max(tuning.ENTERING_ROOTS * math.sqrt(size), tuning.ENTERING_SHARE * now.free)
+    entering = max(tuning.ENTERING_ROOTS * math.sqrt(size), tuning.ENTERING_SHARE * free)
     entering = int(min(max(entering, tuning.LEAST_ENTERING), tuning.MOST_ENTERING))
-    undecided = now.free + now.near
-    decided = not state.pairwise or (now.near <= tuning.DECIDED * entering and undecided <= room)
-    if decided or undecided < tuning.SHRINK_BELOW * size:
-        spare = max(tuning.LEAST_SPARE, int(tuning.SPARE_SHARE * now.free)) // lots + 1
+    decided = not state.pairwise or (near <= tuning.DECIDED * entering and free + near <= room)
+    if decided or free + near < tuning.SHRINK_BELOW * size:
+        spare = max(tuning.LEAST_SPARE, int(tuning.SPARE_SHARE * free)) // lots + 1
         band = now.gap / 4 if state.pairwise else max(now.gap / 2, tuning.BASIS_BAND * now.scale)
         index, rest = now.split((-band, -np.inf), (spare, 1))
-        if decided or len(index) < tuning.SHRINK_BELOW * size:
+        if decided or len(index) < tuning.SHRINK_BELOW * len(now.active):
             return index, rest, "decided" if decided else "shrunk"
     # While many variables have yet to enter, it is too early to settle all the free ones.
     early = now.violators > tuning.EARLY * now.free
     some = tuning.SOME_FREE if early else int(tuning.ROOM_SHARE * room)
-    floor = np.inf if now.free > (some if early else room - entering) else -np.inf
+    floor = np.inf if free > (some if early else room - entering) else -np.inf
     quotas = entering // (2 * lots) + 1, some // lots + 1
     return *now.split((np.inf, floor), quotas), "working"
 
 
-def samples(size: int) -> list[tuple[Index, Index]]:
+def _with_movers(now: Survey, index: Index, earlier: Index, step: Array) -> tuple[Index, Index]:
+    """Add to `index` those `earlier` variables that moved most. Return it, and the others."""
+    chosen = np.zeros(max(now.active.max(), earlier.max(initial=0)) + 1, bool)
+    unkept = len(step) - tuning.KEPT_MOVERS * now.machines
+    chosen[earlier[np.abs(step).argpartition(unkept)[unkept:]] if unkept > 0 else earlier] = True
+    chosen[index] = True
+    return now.active.compress(chosen[now.active]), now.active.compress(~chosen[now.active])
+
+
+def samples(size: int, machines: int) -> list[tuple[Index, Index]]:
     """Nested samples of range(size), from a few hundred up to all, each with what it adds.
 
     Multiples of the golden ratio spread a sample evenly, however the points are ordered.
     """
     shares = [1.0]
-    while size * shares[-1] > tuning.FIRST_SAMPLE * tuning.GROWTH:
+    while size * shares[-1] > tuning.FIRST_SAMPLE * tuning.GROWTH * machines:
         shares.append(shares[-1] / tuning.GROWTH)
     if len(shares) == 1:
         return [(np.arange(size),) * 2]

@@ -1,6 +1,7 @@
 """A problem's equalities, in the form that solvers can keep."""
 
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
@@ -8,6 +9,28 @@ from ..conventions.types import Array, Index
 from ..kernels.measures import row_keys
 from . import tuning
 from .problem import Infeasible
+
+
+class Marks:
+    """The matrix whose columns mark runs of rows with ones. It is never written out."""
+
+    __array_ufunc__ = None  # so that numpy leaves ``vector @ marks`` to this class
+
+    def __init__(self, sizes: Index) -> None:
+        self.sizes, self.firsts = sizes, sizes.cumsum() - sizes
+        self.shape = int(sizes.sum()), len(sizes)
+
+    def __matmul__(self, vector: Any) -> Any:
+        return vector.repeat(self.sizes)
+
+    def __rmatmul__(self, vector: Array) -> Array:
+        return np.add.reduceat(vector, self.firsts)
+
+    def __abs__(self) -> "Marks":
+        return self
+
+    def max(self, axis: Literal[0]) -> Array:
+        return np.ones(self.shape[1])
 
 
 @dataclass
@@ -18,15 +41,17 @@ class Equalities:
     others are orthonormal, and orthogonal to those. E @ back equals basis.
     """
 
-    basis: Array
+    basis: Any  # an Array, or `Marks`
     target: Array
     back: Array
     groups: Index
     count: int
 
     @classmethod
-    def of(cls, matrix: Array, rhs: Array, groups: Index | None = None) -> "Equalities":
+    def of(cls, matrix: Any, rhs: Array, groups: Index | None = None) -> "Equalities":
         size, width = matrix.shape
+        if isinstance(matrix, Marks):
+            return cls(matrix, rhs, np.eye(width), matrix @ np.arange(width), width)
         one_group = np.zeros(size, np.intp)
         if width == 1 and (matrix == 1).all():
             return cls(matrix, rhs, np.ones((1, 1)), one_group, 1)

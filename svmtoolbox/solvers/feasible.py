@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..conventions.types import Array, Index, Mask
+from ..kernels.gram import scatter
 from ..kernels.measures import EPS
 from . import tuning
 from .problem import Infeasible
@@ -38,9 +39,11 @@ def _satisfies(state: State, a: Array, target: Array) -> bool:
 
 def fill_groups(state: State, a: Array, sums: Array, among: Index) -> Array:
     """A copy of `a` in which the variables `among` bring each group as near its sum as they can."""
-    a = a.copy()
-    for group, total in enumerate(sums):
-        _fill(state, a, among[state.groups[among] == group], total)
+    a, groups = a.copy(), state.groups[among]
+    missing = sums - scatter(groups, a[among], len(sums))
+    terms = scatter(groups, np.abs(a[among]), len(sums)) + np.abs(sums)
+    for group in np.flatnonzero(np.abs(missing) > tuning.SUM_ROUNDING * EPS * terms):
+        _fill(state, a, among[groups == group], sums[group])
     return a
 
 
@@ -117,7 +120,7 @@ def restore_feasibility(state: State, target: Array, tol: float) -> None:
         effect = state.gram.roots[dust] * state.gram.largest_root + state.ridge[dust]
         dust = dust[room[dust] * effect <= tuning.FINE * tol * state.scale()]
         a[dust] = np.where(a - lower < upper - a, lower, upper)[dust]
-    terms = sizes @ np.abs(state.basis)
+    terms = sizes @ abs(state.basis)
     if np.count_nonzero(np.abs(a @ state.basis - target) > tuning.DRIFT * EPS * terms):
         state.a = feasible_point(state, a, target)
     sums = target[: state.count].tolist()

@@ -17,7 +17,7 @@ from .interior import interior_point
 from .lagrangian import augmented_lagrangian
 from .limits import Crawling
 from .lowrank import held_by_ridge, solve_in_primal
-from .smo import pair_steps_on_each, solve_block
+from .smo import solve_block
 from .state import State
 from .survey import Survey, survey
 
@@ -25,7 +25,7 @@ from .survey import Survey, survey
 def decompose(state: State, target: Array, tol: float, cold: bool, with_cvxopt: bool) -> None:
     """Solve to `tol`. A `cold` state is at 0, and has yet to reach the equalities' `target`."""
     if isinstance(state.gram, BlockDiagonal):
-        _solve_components(state, state.gram, tol)
+        _solve_side_by_side(state, state.gram, target, tol, cold)
         return
     method = solve_block if state.pairwise else partial(_finish_with_basis, with_cvxopt)
     features = state.gram.features() if len(state) > tuning.TINY else None
@@ -81,8 +81,11 @@ def _by_primal_weights(
 
 def _by_working_sets(state: State, target: Array, tol: float, cold: bool, method: Method) -> None:
     size = len(state)
-    may_be_primal = size > tuning.MANY_FREE and not state.gram.linear and held_by_ridge(state)
-    for sample, added in samples(size) if cold else [(np.arange(size), np.arange(0))]:
+    alone = state.gram.machines == 1 and not state.gram.linear
+    may_be_primal = size > tuning.MANY_FREE and alone and held_by_ridge(state)
+    for sample, added in (
+        samples(size, state.gram.machines) if cold else [(np.arange(size), np.arange(0))]
+    ):
         if may_be_primal and _looks_low_rank(state, len(sample) - len(added)):
             may_be_primal = False
             state.history.begin("factor", size)
@@ -127,15 +130,35 @@ def _is_tall(state: State, features: Points) -> bool:
     return fits and size >= ratio * dimension and dimension <= tuning.MOST_RANK
 
 
-def _solve_components(state: State, gram: BlockDiagonal, tol: float) -> None:
-    """Small problems side by side, most of which SMO settles in one go."""
-    state.history.begin("smo", len(state))
-    now = survey(state, np.arange(len(state)))
+def _solve_side_by_side(
+    state: State, gram: BlockDiagonal, target: Array, tol: float, cold: bool
+) -> None:
+    """Machines share their rounds. If those crawl, each goes on alone, with all the methods."""
+    everything, history = np.arange(len(state)), state.history
     tol *= tuning.FINE if len(gram.base) <= tuning.FEW else 1
-    goal = tol * now.scale
-    if now.gap > goal:
-        for m in np.flatnonzero(~(pair_steps_on_each(state, gram, now.gap, goal) <= goal)).tolist():
-            descend(state, gram.component(m), tol)
+    if gram.held:
+        history.begin("smo", len(state))
+        now = survey(state, everything)
+        if now.gap > tol * now.scale:
+            solve_block(state, everything, now, tol * now.scale)
+    else:
+        history.allowance = tuning.IN_STEP_COST * (gram.sizes**2).sum()
+        history.overdrawn = _give_up
+        try:
+            _by_working_sets(state, target, tol, cold, solve_block)
+            return
+        except Crawling:
+            state.refresh(everything)
+        finally:
+            history.allowance, history.overdrawn = np.inf, None
+    now = survey(state, everything)
+    for machine in np.flatnonzero(now.gaps > tol * now.scale).tolist():
+        with state.machine(machine) as (own, _):
+            decompose(own, target[[machine]], tol, cold=False, with_cvxopt=False)
+
+
+def _give_up() -> None:
+    raise Crawling(None)
 
 
 def _finish_with_basis(

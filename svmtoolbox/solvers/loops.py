@@ -4,13 +4,16 @@ The sweeps are free of branches, so that they vectorise: a bound is a huge addit
 arg-max is a max over values that carry their index in their lowest bits.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 
 from ..conventions.types import Array, Index
-from ..runtime.jit import compiled, larger, tag, tagged
+from ..kernels.blocks import SMO_LANES, Blocks, aligned, padded_length
+from ..kernels.fused import fill_row, pack
+from ..runtime.jit import compiled, compiled_in_place, larger, tag, tagged
+from . import tuning
 
 HUGE = 1e18  # the mask, in units of the gap: its square still fits in a float32
 OFF_CENTRE = 8  # gaps, by which a level may be out before the slopes are centred again
@@ -47,7 +50,15 @@ def _update(
 
 @numba.njit(inline="always")
 def _partner(
-    kernel: Any, i: int, own: Any, diagonal: Any, slope: Any, down: Any, start: Any, stop: Any
+    kernel: Any,
+    i: int,
+    p: int,
+    own: Any,
+    diagonal: Any,
+    slope: Any,
+    down: Any,
+    start: Any,
+    stop: Any,
 ) -> int:
     """The variable whose fall, against the rise of i, gains most: (slope - own)^2 / curvature."""
     zero = best = slope.dtype.type(0)
@@ -57,69 +68,82 @@ def _partner(
     )
     for k in range(np.uintp(start), np.uintp(stop)):
         gap = larger(slope[k] + down[k] - own, zero)
-        curvature = larger(half + diagonal[k] - kernel[np.uintp(i), k], least)
+        curvature = larger(half + diagonal[k] - kernel[np.uintp(p), k], least)
         best = larger(best, tagged(gap * gap / curvature, k))
     return tag(best)
 
 
-@compiled
-def smo(
-    kernel: Array,
-    index: Index,
-    groups: Index,
-    levels: Array,
-    ridge: Array,
-    lower: Array,
-    upper: Array,
-    a: Array,
-    gradient: Array,
-    unit: float,
-    goal: float,
-    most: int,
-    overshoot: float,
-    slight: float,
-    coupled: float,
-) -> tuple[int, float, bool]:
-    """Move pairs of the variables `index`, until no gap passes `goal` or `most` steps are taken.
+@numba.njit(inline="always")
+def _row(kernel: Any, slots: Any, filled: int, panels: Any, points: Any, i: int) -> Any:
+    """Where variable i's row is, once it has been computed; and how many have been."""
+    if slots[i] < 0:
+        slots[i], filled = filled, filled + 1
+        fill_row(kernel, slots[i] * kernel.shape[1], panels, points, i)
+    return slots[i], filled
 
-    `kernel` is their block, in either precision. They are sorted by group, and a pair keeps the
-    sum of its group, whose multiplier is about ``levels[group]``; without groups, variables move
-    alone. A pair's slopes must differ by more than the share `slight` of the gap. Returns the
-    number of steps, the last gap, and whether curvature was ever negative.
+
+class Variables(NamedTuple):
+    """Those of a `State`. A group's multiplier is about its level."""
+
+    groups: Index
+    levels: Array
+    ridge: Array
+    lower: Array
+    upper: Array
+    a: Array
+    gradient: Array
+
+
+class Pace(NamedTuple):
+    unit: float  # of the slopes: about the gap
+    goal: float  # the gap at which to stop
+    most: int  # steps
+    overshoot: float
+    slight: float = tuning.SLIGHT
+    coupled: float = tuning.COUPLED
+
+
+@numba.njit(inline="always")
+def _smo_on_block(
+    kernel: Array, points: Array, index: Index, variables: Any, pace: Any, work: Array, marks: Index
+) -> tuple[int, float, bool, int]:
+    """Move pairs of the variables `index`, until no gap passes the goal or the steps run out.
+
+    `kernel` is their block, in either precision; or room for it, if there are `points`. They are
+    sorted by group, and a pair keeps the sum of its group; without groups, variables move alone.
     """
-    size, real = len(index), kernel.dtype.type
+    groups, levels, ridge, lower, upper, a, gradient = variables
+    unit, goal, most, overshoot, slight, coupled = pace
+    size, real, per_unit = len(index), kernel.dtype.type, 1 / unit
     # Slopes are measured from the levels and in units of the gap, so that the small ones, which
     # matter, keep their digits. Padding is a run of variables that cannot move.
-    slope, diagonal = (
-        np.zeros(kernel.shape[1], kernel.dtype),
-        np.zeros(kernel.shape[1], kernel.dtype),
-    )
-    up, down = (
-        np.full(kernel.shape[1], -HUGE, kernel.dtype),
-        np.full(kernel.shape[1], -HUGE, kernel.dtype),
-    )
-    starts, count = np.empty(size + 1, np.intp), 0
-    padded = min(kernel.shape[1], size + -size % 16)
+    slope, diagonal, up, down, panels = work[0], work[1], work[2], work[3], work[4:]
+    slots, starts, count, filled = marks[0], marks[1], 0, 0
+    pack(panels, points)
+    padded = min(kernel.shape[1], size + -size % SMO_LANES)
+    for k in range(size, padded):
+        slope[k], diagonal[k], up[k], down[k] = 0, 0, -HUGE, -HUGE
     for k in range(size):
-        v = index[k]
+        v, slots[k] = index[k], -1 if len(points) else k
         if k == 0 or groups[v] != groups[index[k - 1]]:
             starts[count], count = k, count + 1
         level = levels[groups[v]] if len(levels) else 0.0
         slope[k] = min(max((gradient[v] + level) / unit, -HUGE / 1e6), HUGE / 1e6)
         gradient[v] -= unit * slope[k]
-        diagonal[k] = (kernel[k, k] + ridge[v]) / 2
+        diagonal[k] = ((1 if len(points) else kernel[k, k]) + ridge[v]) / 2
         up[k], down[k] = 0 if a[v] < upper[v] else -HUGE, 0 if a[v] > lower[v] else -HUGE
     starts[count] = padded
 
-    i = j = steps = group = settled = 0
+    i = j = q = steps = group = settled = 0
+    p, filled = _row(kernel, slots, filled, panels, points, 0)
     move, paired = real(0), real(len(levels) > 0)
     gap, curved = 0.0, False
     while True:
         start, stop = starts[group], starts[group + 1]
         if count > 1 and move != 0:  # the groups take turns
-            _update(kernel, i, j, move, paired, slope, up, down, 0, start)
-            _update(kernel, i, j, move, paired, slope, up, down, stop, padded)
-        rise, fall = _update(kernel, i, j, move, paired, slope, up, down, start, stop)
+            _update(kernel, p, q, move, paired, slope, up, down, 0, start)
+            _update(kernel, p, q, move, paired, slope, up, down, stop, padded)
+        rise, fall = _update(kernel, p, q, move, paired, slope, up, down, start, stop)
         group, move = group + 1 if group + 1 < count else 0, real(0)
         gap = unit * (rise + fall if len(levels) else 2 * max(rise, fall))
         settled = settled + 1 if gap <= goal else 0
@@ -137,52 +161,83 @@ def smo(
         if len(levels):
             i, rises, falls = min(tag(rise), size - 1), 1.0, 1.0  # a NaN can have any tag
             # A copy of point i has no curvature, so its slope's rounding would look like a gain.
-            own = real(slope[i] + slight * gap / unit)
-            j = min(_partner(kernel, i, own, diagonal, slope, down, start, stop), size - 1)
+            own = real(slope[i] + slight * (rise + fall))
+            p, filled = _row(kernel, slots, filled, panels, points, i)
+            j = min(_partner(kernel, i, p, own, diagonal, slope, down, start, stop), size - 1)
         else:
             i = j = min(tag(max(rise, fall)), size - 1)
             rises, falls = (1.0, 0.0) if rise > fall else (0.0, 1.0)
-        u, v = index[i], index[j]
+        q, filled = _row(kernel, slots, filled, panels, points, j)
+        p, u, v = slots[i], index[i], index[j]
         descent = unit * (falls * slope[j] - rises * slope[i])
-        curvature = rises * (kernel[i, i] + ridge[u]) + falls * (kernel[j, j] + ridge[v])
-        curvature -= 2 * rises * falls * kernel[i, j]
+        curvature = rises * (kernel[p, i] + ridge[u]) + falls * (kernel[q, j] + ridge[v])
+        curvature -= 2 * rises * falls * kernel[p, j]
         curved |= curvature < -1e-5 * (abs(diagonal[i]) + abs(diagonal[j]))
         rise_room = upper[u] - a[u] if rises else np.inf
         fall_room = a[v] - lower[v] if falls else np.inf
         step = min(rise_room, fall_room)
         if curvature * step > descent:
             likeness = 1 - curvature / (2 * (diagonal[i] + diagonal[j])) if len(levels) else 1.0
-            beyond = (overshoot - 1) * min(max(likeness / coupled, 0.0), 1.0)
+            beyond = (overshoot - 1) * min(max(likeness * (1 / coupled), 0.0), 1.0)
             step = min(step, (1 + beyond) * descent / curvature)
-        if not (0 < step / unit < HUGE**8 and descent > 0):  # a ray, or the end of the precision
+        if not (
+            0 < step * per_unit < HUGE**8 and descent > 0
+        ):  # a ray, or the end of the precision
             break
         a[u] = upper[u] if step == rise_room else min(a[u] + rises * step, upper[u])
         a[v] = lower[v] if step == fall_room else max(a[v] - falls * step, lower[v])
-        move = real(step / unit if rises else -step / unit)
-        slope[i] += rises * step / unit * ridge[u]
-        slope[j] -= falls * step / unit * ridge[v]
+        move = real((step if rises else -step) * per_unit)
+        slope[i] += rises * step * per_unit * ridge[u]
+        slope[j] -= falls * step * per_unit * ridge[v]
         up[i], down[i] = 0 if a[u] < upper[u] else -HUGE, 0 if a[u] > lower[u] else -HUGE
         up[j], down[j] = 0 if a[v] < upper[v] else -HUGE, 0 if a[v] > lower[v] else -HUGE
         steps += 1
 
     for k in range(size):
         gradient[index[k]] += unit * slope[k]
-    return steps, gap, curved
+    return steps, gap, curved, filled
 
 
-@compiled
-def smo_on_each(
-    values: Array, layout: Index, variables: Any, unit: float, goal: float, most: Index, pace: Any
-) -> tuple[int, Array]:
-    """`smo` on each block of a `BlockDiagonal`. Returns all the steps, and each block's gap."""
-    gaps, total = np.empty(len(layout)), 0
+@compiled_in_place
+def _smo_on_blocks(
+    values: Array,
+    layout: Index,
+    points: Array,
+    index: Index,
+    variables: Any,
+    pace: Any,
+    work: Array,
+    marks: Index,
+) -> tuple[int, float, bool, int]:
+    total, worst, curved, computed = 0, 0.0, False, 0
     for m in range(len(layout)):
-        first, size, offset, stride = layout[m]
+        first, size, offset, stride = layout[m, 0], layout[m, 1], layout[m, 2], layout[m, 3]
         block = values[offset : offset + size * stride].reshape(size, stride)
-        index = np.arange(first, first + size)
-        steps, gaps[m], _ = smo(block, index, *variables, unit, goal, most[m], *pace)
-        total += steps
-    return total, gaps
+        own = slice(first, first + size)
+        steps, gap, bent, rows = _smo_on_block(
+            block, points[own], index[own], variables, pace, work, marks
+        )
+        total, worst, curved = total + steps, worst if gap <= worst else gap, curved or bent
+        computed += rows * size
+    return total, worst, curved, computed
+
+
+def smo(
+    blocks: Blocks, index: Index, variables: Variables, pace: Pace
+) -> tuple[int, float, bool, int]:
+    """SMO on each of the `blocks`, whose variables are `index`.
+
+    Returns the number of steps, the largest gap left, whether curvature was ever negative, and
+    how many kernel values were computed.
+    """
+    values, layout, points = blocks
+    length = padded_length(max(layout[:, 3].tolist()), SMO_LANES, values.itemsize)
+    work = aligned((4 + (points.shape[1] if len(points) else 0)) * length, values.dtype)
+    work[:] = 0
+    marks = np.empty((2, length + 1), np.intp)
+    return _smo_on_blocks(
+        *blocks, index, tuple(variables), tuple(pace), work.reshape(-1, length), marks
+    )
 
 
 @compiled
@@ -196,10 +251,11 @@ def survey(
     groups: Index,
     diagonal: Array,
     levels: Array,
+    gaps: Array,
     violations: Array,
     kinds: Index,
 ) -> tuple[float, int, int, int, float]:
-    """Fill in each group's level, and each active variable's violation and kind.
+    """Fill in each group's level and gap, and each active variable's violation and kind.
 
     A gradient counts as wrong by its `error`, in the worse direction. Returns the largest gap;
     how many variables are free; how many others violate, and come within a quarter of the gap of
@@ -220,7 +276,8 @@ def survey(
         energy += abs(diagonal[v]) * a[v] * a[v]
     gap = 0.0 if len(levels) else 2 * max(rise[0], fall[0], 0.0)
     for group in range(len(levels)):
-        gap = max(gap, rise[group] + fall[group])
+        gaps[group] = rise[group] + fall[group]
+        gap = max(gap, gaps[group])
         if free[group]:
             levels[group] = -total[group] / free[group]
         elif min(rise[group], fall[group]) > -np.inf:

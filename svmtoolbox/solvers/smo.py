@@ -1,17 +1,16 @@
 """SMO on one block held in memory, with iterative refinement, and Newton steps where it crawls."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from ..conventions.types import Array, Index
-from ..kernels.components import BlockDiagonal
+from ..conventions.types import Index
+from ..kernels.blocks import Blocks
 from ..kernels.measures import EPS32
 from . import loops, tuning
 from .activeset import active_set, minimise_face
 from .state import State
-from .survey import Survey
+from .survey import Survey, survey
 
 
 def solve_block(state: State, index: Index, now: Survey, goal: float) -> None:
@@ -20,27 +19,28 @@ def solve_block(state: State, index: Index, now: Survey, goal: float) -> None:
     The block may be float32. SMO then stops where the gradient's error begins, float64 measures
     the gradient again, and SMO solves for the correction, whose own error is smaller in turn.
     """
-    if state.count > 1:
+    state.history.checkpoint()
+    machines = now.machines
+    if state.count > state.gram.machines:
         index = index[np.argsort(state.groups[index], kind="stable")]
-    gap, free, crawled = now.gap, min(now.free, len(index)), False
-    if single := len(index) > tuning.LEAST_SINGLE and state.has_single():
+    gap, free, crawled = now.gap, min(now.free, len(index)) // machines, False
+    if single := len(index) > tuning.LEAST_SINGLE * machines and state.has_single():
         gap, crawled = _refine_in_single(state, index, gap, goal, free)
-    if gap > goal and (len(index) <= tuning.MOST_DOUBLE or not single):
+    if gap > goal and (len(index) <= tuning.MOST_DOUBLE * machines or not single):
         state.refresh(index[2 * tuning.CLEAR_OF_ERROR * state.error[index] > goal])
-        _alternate_in_double(
-            state, index, gap, goal / 2 if state.error.any() else goal, free, crawled
-        )
+        finish = _alternate_in_double if state.gram.machines == 1 else _alternate_apart
+        finish(state, index, gap, goal / 2 if state.error.any() else goal, free, crawled)
 
 
 def _refine_in_single(
     state: State, index: Index, gap: float, goal: float, free: int
 ) -> tuple[float, bool]:
     """Return about the gap that is left, and whether SMO crawled."""
-    block = _block(state, index, single=True)
+    blocks = _counted(state, state.gram.working_blocks(index, single=True))
     for _ in range(tuning.REFINEMENTS):
         a, gradient, error = state.a[index], state.gradient[index], state.error[index].max()
         reach = max(goal, tuning.CLEAR_OF_ERROR * error)
-        steps, left = pair_steps(state, index, block, gap, reach / 2, free)
+        steps, left = pair_steps(state, index, blocks, gap, reach / 2, free)
         step = state.a[index] - a
         added = state.single_error(index, step) + EPS32 * gap * math.sqrt(steps) / 8
         if not tuning.CLEAR_OF_ERROR * added < gap:  # the steps are too long for float32
@@ -62,7 +62,8 @@ def _alternate_in_double(
     state: State, index: Index, gap: float, goal: float, free: int, crawled: bool
 ) -> None:
     """SMO finds out which variables are free, and Newton steps settle those."""
-    block = _block(state, index, single=False)
+    block = state.gram.working_block(index, single=False)
+    blocks = _counted(state, Blocks.of(block))
     for _ in range(tuning.NEWTON_ATTEMPTS):
         if crawled:
             part = state.part(index, block)
@@ -70,7 +71,7 @@ def _alternate_in_double(
             if free < 2 * earlier + tuning.STILL_GROWING:
                 minimise_face(part, part.free(), goal)
                 state.adopt(index, part)
-        gap, crawled = pair_steps(state, index, block, gap, goal, free, crawled)[1], True
+        gap, crawled = pair_steps(state, index, blocks, gap, goal, free, crawled)[1], True
         if gap <= goal:
             return
     part = state.part(index, block)
@@ -78,67 +79,63 @@ def _alternate_in_double(
     state.adopt(index, part)
 
 
-def _block(state: State, index: Index, single: bool) -> Array:
-    state.history.checkpoint()
-    state.history.count(0, len(index) ** 2, single, tuning.ENTRY_COST * len(index) ** 2)
-    return state.gram.working_block(index, single)
+def _alternate_apart(
+    state: State, index: Index, gap: float, goal: float, free: int, crawled: bool
+) -> None:
+    """SMO settles most machines side by side. Those on which it crawls go on one by one."""
+    blocks = _counted(state, state.gram.working_blocks(index, single=False))
+    if pair_steps(state, index, blocks, gap, goal, free, crawled)[1] <= goal:
+        return
+    now = survey(state, index)
+    for machine in np.flatnonzero(now.gaps > goal).tolist():
+        with state.machine(machine) as (own, variables):
+            mine = index[slice(*index.searchsorted([variables.start, variables.stop]))]
+            gap, free = now.gaps[machine], len(own.free())
+            _alternate_in_double(own, mine - variables.start, gap, goal, free, crawled=True)
+
+
+def _counted(state: State, blocks: Blocks) -> Blocks:
+    values = 0 if len(blocks.points) else int(blocks.layout[:, 1] @ blocks.layout[:, 1])
+    state.history.count(0, values, blocks.values.itemsize == 4, tuning.ENTRY_COST * values)
+    return blocks
 
 
 def pair_steps(
     state: State,
     index: Index,
-    block: Array,
+    blocks: Blocks,
     gap: float,
     goal: float,
     free: int,
     after_newton: bool = False,
 ) -> tuple[int, float]:
-    """Give SMO about as long as Newton steps would take. Return its steps, and the gap left."""
-    s, size, taken = state, len(index), 0
-    patience = _patience(size, block.itemsize, free, s.history.stiff, after_newton)
-    most = int(min(patience, s.history.steps_left()))
+    """Give SMO about as long as Newton steps would take. Return its steps, and the gap left.
+
+    For machines side by side, `free` and the steps are those of the average one.
+    """
+    s, history, machines = (
+        state,
+        state.history,
+        len(blocks.layout),
+    )
+    itemsize = blocks.values.itemsize
+    size, taken, burst = len(index) // machines, 0, tuning.BURST // len(index)
+    step_cost = tuning.STEP_COST + tuning.SWEEP_COST * size * itemsize
+    newton_cost = tuning.NEWTON_COST + (0 if history.stiff else free**3 * tuning.CHOLESKY_COST)
+    newton_cost *= tuning.AFTER_NEWTON if after_newton else 1
+    patience = (1 if history.stiff else tuning.SWEEPS) * size + newton_cost / step_cost
+    most = int(min(patience, history.steps_left()))
     overshoot = tuning.OVERSHOOT if 2 * free > size else tuning.LOW_OVERSHOOT
     overshoot = overshoot if size >= tuning.LEAST_OVERSHOT else 1.0
-    arrays = index, *_variables(s)
-    while True:
-        state.history.checkpoint()
-        burst = min(most - taken, tuning.BURST // len(index))
-        steps, left, curved = loops.smo(
-            block, *arrays, gap, goal, burst, overshoot, tuning.SLIGHT, tuning.COUPLED
-        )
-        s.history.count(
-            steps, nanoseconds=tuning.CALL_COST + steps * _step_cost(size, block.itemsize)
-        )
-        s.history.indefinite |= curved and block.itemsize == 8
+    variables = loops.Variables(s.groups, s.multipliers, s.ridge, s.lower, s.upper, s.a, s.gradient)
+    for done in range(0, max(most, 1), burst):
+        history.checkpoint()
+        pace = loops.Pace(float(gap), float(goal), min(burst, most - done), overshoot)
+        steps, left, curved, values = loops.smo(blocks, index, variables, pace)
+        nanoseconds = tuning.CALL_COST + steps * step_cost + values * tuning.ENTRY_COST
+        history.count(steps, values, itemsize == 4, nanoseconds)
+        history.indefinite |= curved and itemsize == 8
         taken += steps
-        if steps < burst or taken == most:
-            return taken, left
-
-
-def pair_steps_on_each(state: State, gram: BlockDiagonal, gap: float, goal: float) -> Array:
-    """`pair_steps` on every component, in one call that is free of the GIL. Returns their gaps."""
-    state.history.checkpoint()
-    most = _patience(gram.layout[:, 1], gram.values.itemsize).astype(np.intp)
-    pace = tuning.LOW_OVERSHOOT, tuning.SLIGHT, tuning.COUPLED
-    steps, gaps = loops.smo_on_each(
-        gram.values, gram.layout, _variables(state), gap, goal, most, pace
-    )
-    state.history.count(steps, values=len(gram.values))
-    return gaps
-
-
-def _variables(s: State) -> tuple[Any, ...]:
-    return s.groups, s.multipliers, s.ridge, s.lower, s.upper, s.a, s.gradient
-
-
-def _patience(
-    size: Any, itemsize: int, free: int = 0, stiff: bool = False, after_newton: bool = False
-) -> Any:
-    """The steps of SMO on `size` variables that take about as long as Newton steps would."""
-    newton = tuning.NEWTON_COST + (0 if stiff else free**3 * tuning.CHOLESKY_COST)
-    newton *= tuning.AFTER_NEWTON if after_newton else 1
-    return (1 if stiff else tuning.SWEEPS) * size + newton / _step_cost(size, itemsize)
-
-
-def _step_cost(size: Any, itemsize: int) -> Any:
-    return tuning.STEP_COST + tuning.SWEEP_COST * size * itemsize
+        if steps < burst or left <= goal:
+            break
+    return taken // machines, left

@@ -2,12 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..conventions.types import Array, Index
+from ..kernels.components import BlockDiagonal
 from ..kernels.gram import Gram, Stored
 from ..kernels.measures import EPS
 from ..kernels.tiles import cut
@@ -97,6 +99,20 @@ class State:
         self.a[index], self.gradient[index] = part.a, part.gradient
         self.multipliers = part.multipliers
 
+    @contextmanager
+    def machine(self, number: int) -> Iterator[tuple["State", slice]]:
+        """One of some machines side by side, as a problem of its own; and its variables."""
+        assert isinstance(self.gram, BlockDiagonal)
+        where, gram = self.gram.variables(number), self.gram.component(number)
+        vectors = {name: getattr(self, name)[where] for name in PER_VARIABLE if name != "basis"}
+        vectors |= {"basis": np.ones((len(gram), 1)), "groups": np.zeros(len(gram), np.intp)}
+        own = replace(self, gram=gram, count=1, multipliers=self.multipliers[[number]], **vectors)
+        try:
+            yield own, where
+        finally:
+            self.a[where], self.gradient[where], self.error[where] = own.a, own.gradient, own.error
+            self.multipliers[number] = own.multipliers[0]
+
     def has_single(self) -> bool:
         """Whether blocks may be float32."""
         return not self.history.needs_double and self.gram.single_errors is not None
@@ -107,6 +123,8 @@ class State:
         if errors is None:
             return np.inf
         terms = errors[index] * step
+        if isinstance(self.gram, BlockDiagonal):
+            return math.sqrt(self.gram.largest_sum(index, terms * terms))
         return math.sqrt(terms @ terms)
 
     def add_error(self, rows: Index, error: float) -> None:
@@ -126,7 +144,8 @@ class State:
             self.gradient[rows] += self.gram.product(index, step, rows, single)
         if single:
             self.add_error(rows, error)
-        self.history.count(values=len(rows) * len(index) * (not self.gram.held), single=single)
+        values = 0 if self.gram.held else self.gram.entries(rows, index)
+        self.history.count(values=values, single=single)
 
     def _add_in_time(self, rows: Index, index: Index, step: Array, single: bool) -> None:
         """In pieces, between which the time may run out."""
@@ -151,7 +170,7 @@ class State:
         """Compute the gradient on `rows` from scratch."""
         self.gradient[rows] = self.linear[rows] + self.ridge[rows] * self.a[rows]
         self.error[rows] = 0
-        support = self.a.nonzero()[0]
+        support = (self.a != 0).nonzero()[0]
         self.add_product(rows, support, self.a[support], allowed)
 
     def fit_multipliers(self) -> None:
@@ -171,14 +190,12 @@ class State:
             rises, falls = plus & up | minus & down, plus & down | minus & up
         else:
             return
-        least, most = (
-            np.full(len(self.multipliers), -np.inf),
-            np.full(len(self.multipliers), np.inf),
-        )
-        np.maximum.at(least, self.groups[rises], level[rises])
-        np.minimum.at(most, self.groups[falls], level[falls])
-        for j, (low, high) in enumerate(zip(least.tolist(), most.tolist())):
-            ends = [end for end in (low, high) if abs(end) < np.inf]
-            # Without an interval, only a group's middle is sure to be the best compromise.
-            if ends and (self.pairwise or low <= high):
-                self.multipliers[j] = sum(ends) / len(ends)
+        least = np.full(len(self.multipliers), -np.inf)
+        most = -least
+        rising, falling = rises.nonzero()[0], falls.nonzero()[0]
+        np.maximum.at(least, self.groups[rising], level[rising])
+        np.minimum.at(most, self.groups[falling], level[falling])
+        low, high = np.where(least > -np.inf, least, most), np.where(most < np.inf, most, least)
+        # Without an interval, only a group's middle is sure to be the best compromise.
+        known = np.isfinite(low + high) & (self.pairwise or least <= most)
+        self.multipliers[known] = (low + high)[known] / 2

@@ -17,6 +17,8 @@ class Survey:
     violations: Array
     kinds: Index
     multipliers: Array
+    gaps: Array  # within each group
+    machines: int  # that the active variables belong to
     scale: float
     noise: float
     gap: float
@@ -42,8 +44,10 @@ def survey(state: State, active: Index) -> Survey:
     s, multipliers, gradient = state, state.multipliers.copy(), state.gradient
     if not s.pairwise:
         gradient = gradient + s.basis[:, s.count :] @ multipliers[s.count :]
-    violations, kinds = np.empty(len(active)), np.empty_like(active)
+    gaps, violations, kinds = np.empty(s.count), np.empty(len(active)), np.empty_like(active)
     arrays = s.a, gradient, s.error, s.lower, s.upper, s.groups, s.gram.diagonal
-    *counts, energy = loops.survey(active, *arrays, multipliers[: s.count], violations, kinds)
-    scale = s.scale_of(multipliers)
-    return Survey(active, violations, kinds, multipliers, scale, s.noise(energy), *counts)
+    levels = multipliers[: s.count]
+    *counts, energy = loops.survey(active, *arrays, levels, gaps, violations, kinds)
+    scale, noise = s.scale_of(multipliers), s.noise(energy)
+    machines = max(int((gaps > -np.inf).sum()), 1) if s.gram.machines > 1 else 1
+    return Survey(active, violations, kinds, multipliers, gaps, machines, scale, noise, *counts)

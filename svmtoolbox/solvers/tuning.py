@@ -48,6 +48,7 @@ DECIDED_GAIN = 30  # the same, once it holds all near violators
 SHRUNK_GAIN = 100  # by which shrunk variables' gap is cut, before all are looked at again
 SETTLED = 0.3  # a gap below which few variables change sides, so the block goes to the goal
 OUT_OF_REACH = 4  # such gaps: a variable that clears its condition by more awaits the certificate
+IN_STEP_COST = 100  # nanoseconds for each entry of their matrices, after which machines part
 PATIENCE = 200  # rounds in which the gap must halve, and one more for every ...
 PATIENT_VARIABLES = 50  # ... so many variables
 LITTLE_PATIENCE = 4  # the same within rounding, or for a method that solves a set exactly
