@@ -8,11 +8,10 @@ import numpy as np
 
 from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array
-from ..kernels.components import BlockDiagonal
 from ..kernels.gram import Gram
 from ..kernels.measures import EPS
 from ..solvers.choice import solve
-from ..solvers.equalities import Equalities, Marks
+from ..solvers.equalities import Equalities
 from ..solvers.problem import Infeasible, NoMinimum, Problem, Solution
 from ..solvers.settings import Settings
 from ..solvers.tuning import HUGE_WEIGHT
@@ -48,10 +47,12 @@ def classify(
 ) -> Fit:
     """The slides' machine, for labels -1 and +1. `start` is a guess at each point's weight."""
     problem = margin_problem(gram, y, cost, ridge, basis)
-    return Fit.of(problem, _solved(problem, ridge, settings, start))
+    return Fit.of(problem, solve_margin(problem, ridge, settings, start))
 
 
-def _solved(problem: Problem, ridge: float, settings: Settings, start: Array | None) -> Solution:
+def solve_margin(
+    problem: Problem, ridge: float, settings: Settings, start: Array | None
+) -> Solution:
     """Solve a `margin_problem`, and note whether a hard margin had to give way."""
     hard = np.isinf(problem.upper - problem.lower).nonzero()[0]
     if not len(hard):
@@ -87,27 +88,6 @@ def _solved_around(problem: Problem, point: np.intp) -> Array:
     with suppress(ConvergenceError, NoMinimum):
         weights[rows] = solve(replace(problem, gram=gram.subset(rows), **vectors), Settings()).a
     return weights
-
-
-def classify_side_by_side(
-    gram: BlockDiagonal,
-    y: Array,
-    cost: Array,
-    ridge: float,
-    settings: Settings,
-    start: Array | None,
-) -> Fit:
-    """A machine with a plain bias on each block. As one problem, they share its overhead.
-
-    A failure is reported, not raised.
-    """
-    problem = margin_problem(gram, y, cost, ridge, Marks(gram.sizes))
-    solution = _solved(problem, ridge, replace(settings, solver="smo", keeps_failure=True), start)
-    fit, a = Fit.of(problem, solution), solution.a
-    squared_norms = (a * (solution.gradient - ridge * a + y)) @ problem.equalities
-    sizes = gram.counts(fit.support)
-    fit.report.steps *= gram.machines  # they are not told apart
-    return replace(fit, sizes=sizes, bias=fit.bias.T, margin=squared_norms**-0.5)
 
 
 def classify_squared(

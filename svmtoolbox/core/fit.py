@@ -135,15 +135,31 @@ class Fit:
         if len(self.sizes) == 1:
             return gram.product(self.support, self.weights, rows)[:, None] + trend
         # Machines share most of their support vectors, whose values are computed once.
-        points, places = np.unique(self.support, return_inverse=True)
-        weights = weight_matrix(self.weights, places, self.sizes, len(points))
+        used = np.zeros(len(gram), bool)
+        used[self.support] = True
+        points, places = used.nonzero()[0], (used.cumsum() - 1)[self.support]
+        weights = weight_matrix(self.weights, places, self.sizes, len(points)).T
         bands = row_bands(len(rows), len(points))
-        return np.vstack([gram.block(rows[band], points) @ weights for band in bands]) + trend
+        return np.hstack([weights @ gram.block(points, rows[band]) for band in bands]).T + trend
 
-    def warm_start(self, old_cost: float, new_cost: float) -> Array:
-        """A guess at the variables for a larger C: the best multiple of these, within its box."""
-        best = self.objective * self.margin[0] ** 2 + 0.5
-        return self.variables * (min(best, new_cost / old_cost) if 1 < best < np.inf else 1)
+    def machines(self, run: slice) -> "Fit":
+        """Some of these machines, to be evaluated. What is summed over machines is still all's."""
+        first, sizes = self.sizes[: run.start].sum(), self.sizes[run]
+        terms = slice(first, first + sizes.sum())
+        parts = {name: getattr(self, name)[terms] for name in ("support", "weights", "free")}
+        return replace(self, sizes=sizes, bias=self.bias[run], margin=self.margin[run], **parts)
+
+    def warm_start(self, ratio: float) -> Array:
+        """A guess at the variables for `ratio` times C: their best multiple within its box."""
+        if len(self.sizes) == 1:
+            best = self.objective * self.margin[0] ** 2 + 0.5
+            return self.variables * (min(best, ratio) if 1 < best < np.inf else 1)
+        # These are classifiers. Those with no weight at C are at their best already.
+        machines = np.arange(len(self.sizes)).repeat(self.sizes)
+        best = scatter(machines, np.abs(self.weights), len(self.sizes)) * self.margin**2
+        bound = scatter(machines, 1.0 * ~self.free, len(self.sizes)) > 0
+        growth = np.where(bound & (best > 1) & (best < np.inf), np.minimum(best, ratio), 1)
+        return scatter(self.support, self.weights * growth[machines], len(self.slack))
 
 
 def slices(sizes: Index) -> Iterator[slice]:
@@ -176,10 +192,11 @@ def softens(ridge: float, gram: Gram) -> bool:
 
 def weight_matrix(weights: Array, centres: Index, sizes: Index, count: int) -> Any:
     """A row for each of `count` centres, and a column for each block of `sizes` terms."""
-    from scipy.sparse import csr_array
+    from scipy.sparse import csc_array
 
     if len(sizes) == 1:
         return scatter(centres, weights, count)
-    machines = np.arange(len(sizes)).repeat(sizes)
-    matrix = csr_array((weights, (centres, machines)), shape=(count, len(sizes)))
+    matrix = csc_array(
+        (weights, centres, np.append(0, np.cumsum(sizes))), (count, len(sizes)), copy=True
+    )
     return matrix.toarray() if len(sizes) <= FEW_MACHINES else matrix

@@ -1,26 +1,25 @@
 """Several classes, numbered from 0: binary machines and their votes, and the joint machine."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from ..conventions.types import Array, Index, Mask
+from ..conventions.types import Array, Index
 from ..kernels.gram import Gram, Reindexed, scatter
-from ..kernels.memory import runs_side_by_side, side_by_side
+from ..kernels.memory import runs_side_by_side
 from ..kernels.tiles import SMALL
 from ..runtime.jobs import run_jobs
 from ..solvers.choice import solve
-from ..solvers.problem import NoMinimum, Problem
+from ..solvers.problem import Problem
 from ..solvers.settings import Settings
-from .classification import NOT_SEPARABLE, classify, classify_side_by_side
-from .fit import Duality, Fit, slices
+from .binaries import Binaries, Machine
+from .classification import NOT_SEPARABLE, classify
+from .fit import Duality, Fit
 
 Pair = tuple[int, int | None]  # a class, and its rival or None for all the rest
-Machine = Callable[[Gram, Array, Array, float, Array | None, Settings, Array | None], Fit]
 JOINT_MARGIN = 2.0  # Weston and Watkins's
 
 
@@ -95,13 +94,10 @@ class Guess(NamedTuple):
     weights: Array
     sizes: Index
 
-    def of(self, machines: slice | Mask) -> "Guess":
-        if isinstance(machines, slice):
-            first = self.sizes[: machines.start].sum()
-            terms: slice | Mask = slice(first, first + self.sizes[machines].sum())
-        else:
-            terms = machines.repeat(self.sizes)
-        return Guess(self.points[terms], self.weights[terms], self.sizes[machines])
+    def of(self, machines: slice) -> "Guess":
+        first, sizes = self.sizes[: machines.start].sum(), self.sizes[machines]
+        terms = slice(first, first + sizes.sum())
+        return Guess(self.points[terms], self.weights[terms], sizes)
 
     def on(self, rows: Index, sizes: Index) -> Array:
         """The weights on the same machines' `rows`. Those on other points are dropped."""
@@ -113,7 +109,7 @@ class Guess(NamedTuple):
 
 
 @dataclass
-class _Binaries:
+class _Pairs:
     """What the binary machines of one call share, kernel values included."""
 
     gram: Gram
@@ -125,30 +121,15 @@ class _Binaries:
     settings: Settings
     machine: Machine
 
-    def train(self, job: tuple[Sequence[Pair], Guess | None]) -> list[tuple[Fit, Index]]:
-        """Fits, each with the rows that it was trained on."""
+    def train(self, job: tuple[Sequence[Pair], Guess | None]) -> tuple[Fit, Index]:
+        """The fit of a run of machines, and the rows that it was trained on."""
         pairs, guess = job
-        rows, y, sizes = pair_rows(self.classes, self.members, pairs)
+        rows, signs, sizes = pair_rows(self.classes, self.members, pairs)
+        if not len(self.members[pairs[0][0]]):
+            return Fit.never(len(rows), 1 if self.basis is None else self.basis.shape[1]), rows
+        binaries = Binaries(self.gram, rows, signs, sizes, self.basis, self.machine)
         start = None if guess is None else guess.on(rows, sizes)
-        if len(pairs) > 1:
-            with suppress(NoMinimum):  # apart, each has the rescuers' help
-                gram = side_by_side(self.gram, rows, sizes)
-                fit = classify_side_by_side(
-                    gram, y, self.cost[rows], self.ridge, self.settings, start
-                )
-                if fit.report.stopped or not fit.report.failure:
-                    return [(fit, rows)]
-        return [
-            (self._alone(pair, rows[own], y[own], None if start is None else start[own]), rows[own])
-            for pair, own in zip(pairs, slices(sizes))
-        ]
-
-    def _alone(self, pair: Pair, rows: Index, y: Array, start: Array | None) -> Fit:
-        if not len(self.members[pair[0]]):
-            return Fit.never(len(rows), 1 if self.basis is None else self.basis.shape[1])
-        gram = self.gram if pair[1] is None else self.gram.subset(rows)
-        basis = None if self.basis is None else self.basis[rows]
-        return self.machine(gram, y, self.cost[rows], self.ridge, basis, self.settings, start)
+        return binaries.train(self.cost[rows], self.ridge, self.settings, start), rows
 
 
 def classify_pairs(
@@ -174,14 +155,14 @@ def classify_pairs(
         gram, _sizes(classes, members, pairs).tolist(), halves if together else 1
     )
     batches = run_jobs(
-        _Binaries.train,
-        _Binaries(gram, classes, members, cost, ridge, basis, quiet, machine),
+        _Pairs.train,
+        _Pairs(gram, classes, members, cost, ridge, basis, quiet, machine),
         [(pairs[run], guess and guess.of(run)) for run in runs],
         n_jobs,
         points=size * len(members),
         verbose=settings.verbose,
     )
-    fits, rows = zip(*(trained for batch in batches for trained in batch))
+    fits, rows = zip(*batches)
     return Fit.stacked(fits, rows, size)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..conventions.types import Array, Index
 from .blocks import Blocks
-from .gram import Gram, Stored, scatter
+from .gram import Gram, Stored
 
 
 class BlockDiagonal(Gram):
@@ -77,6 +77,8 @@ class HeldDiagonal(BlockDiagonal):
     ) -> Array:
         from .loops import block_products
 
-        total = np.zeros(len(self))
-        block_products(*self.blocks[:2], scatter(index, weights, len(self)), total)
+        values, layout, _ = self.blocks
+        total, padded = np.empty(len(self)), np.zeros(len(self) + layout[:, 3].max())
+        padded[index] = weights
+        block_products(values, layout, padded, total)
         return total if rows is None else total[rows]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..conventions.types import Array, Index, Points
-from ..runtime.jit import compiled
+from ..runtime.jit import compiled, compiled_in_place
 from ..runtime.lanes import BYTES, exp2, load, spread, store
 
 LANES = BYTES // 8
@@ -99,16 +99,16 @@ def _add_product(
                 row[np.uintp(points[m])] += value * v[m]
 
 
-@compiled
+@compiled_in_place
 def block_products(values: Array, layout: Index, weights: Array, total: Array) -> None:
-    """Add some `Blocks` times `weights` to `total`."""
+    """Set `total` to some `Blocks` times `weights`, which are padded as far as the last block."""
     for m in range(len(layout)):
-        first, size, offset, stride = layout[m]
-        own = total[first : first + size]
+        first, size, offset, stride = layout[m, 0], layout[m, 1], layout[m, 2], layout[m, 3]
         for i in range(size):
-            weight, row = weights[first + i], values[offset + i * stride :]
-            for j in range(size if weight else 0):
-                own[j] += weight * row[j]
+            own = 0.0
+            for j in range(np.uintp(stride)):
+                own += values[np.uintp(offset + i * stride) + j] * weights[np.uintp(first) + j]
+            total[first + i] = own
 
 
 @compiled

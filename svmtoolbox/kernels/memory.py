@@ -1,5 +1,6 @@
 """The one place that decides which kernel values are held in memory."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import cast
 
@@ -24,7 +25,8 @@ ITERATED = 16_000  # the same, where an eigensolver will multiply by all of it a
 WIDE = 80  # from this many features on, reading a value back is faster than computing it
 FUSED_WIDE, FUSED_SHARED_WIDE = 128, 64  # the same for the fused loops, alone and with sharing
 # Machines side by side: the points of one, up to which Python is much of its cost; a run's size.
-HELD_MACHINE, HELD_VALUES = 1000, 2**21  # if their matrices are held: 16 MB
+HELD_MACHINE, HELD_POINTS, HELD_VALUES = 1000, 6000, 2**21  # if their matrices are held: 16 MB
+HELD_AGAIN = 300  # points of a machine that is trained again, up to which holding beats on demand
 ON_DEMAND_MACHINE, ON_DEMAND_POINTS = 5000, 30_000  # if not: their vectors stay in the cache
 LEAST_CACHED = 1 / 8  # of the rows: a smaller cache loses each one before its next use
 
@@ -75,25 +77,33 @@ def held_if_small(gram: Gram) -> Gram:
     return Stored(gram.matrix(), gram.definite, gram) if len(gram) <= WHOLE else gram
 
 
-def runs_side_by_side(gram: Gram, sizes: Sequence[int], most: int) -> Iterator[slice]:
+def runs_side_by_side(
+    gram: Gram, sizes: Sequence[int], most: int, again: bool = False
+) -> Iterator[slice]:
     """Cut machines of these `sizes` into runs of up to `most` small ones, and single large ones."""
-    largest, room = (
-        (ON_DEMAND_MACHINE, ON_DEMAND_POINTS) if gram.on_demand else (HELD_MACHINE, HELD_VALUES)
-    )
-    start = used = 0
+    start, used = 0, 0.0
     for machine, size in enumerate(sizes):
-        own = room + 1 if size > largest else size if gram.on_demand else size**2
-        if machine and (used + own > room or machine - start == most):
+        if _is_held(gram, size, again):
+            share = (
+                max(size**2 / HELD_VALUES, size / HELD_POINTS) if size <= HELD_MACHINE else math.inf
+            )
+        else:
+            share = size / ON_DEMAND_POINTS if size <= ON_DEMAND_MACHINE else math.inf
+        if machine and (used + share > 1 or machine - start == most):
             yield slice(start, machine)
             start, used = machine, 0
-        used += own
+        used += share
     yield slice(start, len(sizes))
 
 
-def side_by_side(gram: Gram, points: Index, sizes: Index) -> BlockDiagonal:
-    """The operator of one such run."""
-    if gram.on_demand:
-        from .fused_gram import Fused, FusedDiagonal
+def side_by_side(gram: Gram, points: Index, sizes: Index, again: bool) -> BlockDiagonal:
+    """The operator of one such run. `again` says that it will be trained several times."""
+    if _is_held(gram, sizes.max(), again):
+        return HeldDiagonal(gram, points, sizes)
+    from .fused_gram import Fused, FusedDiagonal
 
-        return FusedDiagonal(cast(Fused, gram), points, sizes)
-    return HeldDiagonal(gram, points, sizes)
+    return FusedDiagonal(cast(Fused, gram), points, sizes)
+
+
+def _is_held(gram: Gram, size: int, again: bool) -> bool:
+    return not gram.on_demand or (again and size <= HELD_AGAIN)

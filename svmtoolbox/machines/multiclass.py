@@ -28,12 +28,12 @@ from ..conventions.types import (
     Scalar,
     Solver,
 )
+from ..core.binaries import Machine
 from ..core.centring import uncentred
 from ..core.classification import classify
 from ..core.fit import Fit
 from ..core.multiclass import (
     Guess,
-    Machine,
     Pair,
     against_all,
     against_one,

@@ -1,25 +1,24 @@
 """Fitting a grid of candidates on every split, with shared kernel values and warm starts."""
 
 import threading
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from ..conventions.errors import ConvergenceError
 from ..conventions.types import Array
 from ..core.centring import centred_for
-from ..core.fit import Fit
 from ..kernels.gram import Gram
 from ..kernels.sample import Sample
 from ..runtime.jobs import run_jobs
 from ..solvers.limits import Limit
-from ..solvers.problem import NoMinimum
 from ..solvers.settings import Settings
 from .folds import Split
+from .rising import held_out_outputs
 from .task import Fold, Task
+
+JOB_POINTS = 8000  # over a job's folds: its Python is then a small part of it
 
 
 @dataclass
@@ -49,16 +48,24 @@ class Study:
         self, samples: list[Sample], costs: Array, n_jobs: int | None, verbose: bool
     ) -> Array:
         """The held-out outputs, by option, C, lambda, epsilon and row; NaN without an optimum."""
-        jobs = list(product(range(len(samples)), range(len(self.splits))))
-        fits = len(jobs) * len(costs) * len(self.ridges) * len(self.epsilons)
+        groups = self._groups()
+        jobs = list(product(range(len(samples)), groups))
+        fits = len(samples) * len(self.splits) * len(costs) * len(self.ridges) * len(self.epsilons)
         study = replace(self, samples=samples, costs=costs)
         found = run_jobs(
-            Study._on_split, study, jobs, n_jobs, points=fits * len(self.task.y), verbose=verbose
+            Study._on_splits, study, jobs, n_jobs, points=fits * len(self.task.y), verbose=verbose
         )
-        count = len(self.splits)
+        count = len(groups)
         return np.array(
             [np.concatenate(found[i : i + count], axis=3) for i in range(0, len(jobs), count)]
         )
+
+    def _groups(self) -> list[slice]:
+        """The splits of each job: several, if each has just one small machine."""
+        task, count = self.task, len(self.splits)
+        together = JOB_POINTS // len(task.y) if task.plain and len(task.labels) == 2 else 1
+        most = min(max(together, 1), (count + 1) // 2)  # two jobs at least, for a second core
+        return [slice(first, first + most) for first in range(0, count, most)]
 
     def _gram(self, option: int) -> Gram:
         """One option's kernel values serve all splits, pairs, C, lambda and epsilon."""
@@ -70,21 +77,20 @@ class Study:
                 self.current = option, sample.gram(compiled=True, shared=True, classes=parts)
             return self.current[1]
 
-    def _on_split(self, job: tuple[int, int]) -> Array:
-        """The outputs on one split with one option. Each C starts from the next smaller."""
-        task, (train, test) = self.task, self.splits[job[1]]
-        shape = len(self.costs), len(self.ridges), len(self.epsilons), len(test)
+    def _on_splits(self, job: tuple[int, slice]) -> Array:
+        """The outputs on some splits with one option."""
+        task, splits = self.task, self.splits[job[1]]
+        held = sum(len(test) for _, test in splits)
+        shape = len(self.costs), len(self.ridges), len(self.epsilons), held
         outputs = np.full(shape + (len(task.labels),) * task.several, np.nan)
         if self.limit.seconds_left() <= 0:
             return outputs
-        fold = Fold(task, self._gram(job[0]), train, Settings("smo", limit=self.limit))
+        gram, folds = self._gram(job[0]), [Fold(task, split) for split in splits]
+        settings, rising = Settings("smo", limit=self.limit), np.argsort(self.costs, kind="stable")
         for (j, ridge), (k, epsilon) in product(enumerate(self.ridges), enumerate(self.epsilons)):
-            last: tuple[Fit, float] | None = None
-            for i in np.argsort(self.costs, kind="stable"):
-                if self.limit.seconds_left() <= 0:
-                    return outputs
-                with suppress(ConvergenceError, NoMinimum):
-                    fit = fold.trained(self.costs[i], ridge, epsilon, last)
-                    outputs[i, j, k] = fold.outputs(fit, test)
-                    last = (fit, self.costs[i]) if fit else None
+            found = held_out_outputs(
+                task, gram, folds, self.costs[rising], ridge, epsilon, settings
+            )
+            for i, own in zip(rising, found):
+                outputs[i, j, k] = np.nan if own is None else own
         return outputs
