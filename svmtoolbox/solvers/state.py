@@ -107,6 +107,7 @@ class State:
         vectors = {name: getattr(self, name)[where] for name in PER_VARIABLE if name != "basis"}
         vectors |= {"basis": np.ones((len(gram), 1)), "groups": np.zeros(len(gram), np.intp)}
         own = replace(self, gram=gram, count=1, multipliers=self.multipliers[[number]], **vectors)
+        own.scale_of = lambda _: self.scale()
         try:
             yield own, where
         finally:
