@@ -36,6 +36,11 @@ def default(value: Any, fallback: Any) -> Any:
     return fallback if is_omitted(value) else value
 
 
+def take_rows(points: Points, index: Index) -> Points:
+    """points[index], which is several times slower on short dense rows."""
+    return points[index] if is_sparse(points) else points.take(index, axis=0)
+
+
 def dense(points: Points) -> Array:
     return points.toarray() if is_sparse(points) else points
 

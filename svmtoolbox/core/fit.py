@@ -196,7 +196,5 @@ def weight_matrix(weights: Array, centres: Index, sizes: Index, count: int) -> A
 
     if len(sizes) == 1:
         return scatter(centres, weights, count)
-    matrix = csc_array(
-        (weights, centres, np.append(0, np.cumsum(sizes))), (count, len(sizes)), copy=True
-    )
-    return matrix.toarray() if len(sizes) <= FEW_MACHINES else matrix
+    matrix = csc_array((weights, centres, np.append(0, np.cumsum(sizes))), (count, len(sizes)))
+    return matrix.toarray() if len(sizes) <= FEW_MACHINES else matrix.tocsr()

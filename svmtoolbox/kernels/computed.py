@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ..conventions.inputs import is_sparse
+from ..conventions.inputs import is_sparse, take_rows
 from ..conventions.types import Array, Index, Points
 from ..runtime.threads import share
-from .gram import Gram
+from .gram import Gram, scatter
 from .kernel import Kernel
 from .tiles import Columns, cut, kernel_diagonal
 
 LEAST_BAND, MOST_BAND = 180, 400  # rows of a square tile: enough for BLAS; few enough for the cache
+GATHERED_SHARE = 1 / 4  # of the points: to copy more costs more than to multiply by all
 BANDS = 16  # or so across a matrix, so that the diagonal tiles waste little
 
 
@@ -43,8 +44,13 @@ class Computed(Gram):
         side, rows = self.side, np.arange(len(self)) if rows is None else rows
         if not self.kernel.linear:
             return self._columns(index).times(lambda band: side[rows[band]], len(rows), weights)
-        primal = self.kernel.measure.primal(side[index], weights)
-        return (side @ primal)[rows] if 4 * len(rows) > len(self) else side[rows] @ primal
+        if len(index) > GATHERED_SHARE * len(self) and single:
+            primal = self.kernel.measure.primal(side, scatter(index, weights, len(self)), single)
+        else:
+            primal = self.kernel.measure.primal(take_rows(side, index), weights, single)
+        if len(rows) > GATHERED_SHARE * len(self):
+            return (side @ primal)[rows]
+        return take_rows(side, rows) @ primal
 
     def row(self, point: int) -> Array:
         if not self.linear or is_sparse(self.side):

@@ -5,6 +5,7 @@ Each factor is cut into slices so short that BLAS multiplies and adds them witho
 platform, whereas ``np.longdouble`` is plain float64 on some.
 """
 
+import copy
 import math
 
 import numpy as np
@@ -12,17 +13,26 @@ import numpy as np
 from ..conventions.inputs import dense, is_sparse
 from ..conventions.types import Array, Points
 
-AT_ONCE, LEAST_RUN = 2**16, 256  # entries that stay in the cache; terms of a sum, at least
+AT_ONCE, LEAST_RUN = 2**15, 256  # entries that stay in the cache; terms of a sum, at least
 
 
 def exact_product(left: Points, right: Points) -> Array:
     """left @ right, with an error far below the rounding of its largest term."""
-    if right.ndim > 1 or is_sparse(left) or left.size <= AT_ONCE:
+    if right.ndim > 1 or is_sparse(left):
         return sum(_terms(left, right))  # type: ignore[return-value]
-    step = max(AT_ONCE // len(left), LEAST_RUN)
-    runs = (slice(start, start + step) for start in range(0, len(right), step))
-    terms = np.array([term for run in runs for term in _terms(left[:, run], right[run])])
-    return np.array([math.fsum(column) for column in terms.T.tolist()])
+    step = max(AT_ONCE // max(len(left), 1), LEAST_RUN)
+    runs = (slice(start, start + step) for start in range(0, max(len(right), 1), step))
+    terms = [
+        term for run in runs for term in _terms(np.ascontiguousarray(left[:, run]), right[run])
+    ]
+    return np.array([math.fsum(column) for column in np.array(terms).T.tolist()])
+
+
+def with_entries(matrix: Points, entries: Array) -> Points:
+    """A sparse matrix with other entries in the same places. It shares those places."""
+    twin = copy.copy(matrix)
+    twin.data = entries
+    return twin
 
 
 def _terms(left: Points, right: Points) -> list[Array]:
@@ -37,11 +47,10 @@ def _terms(left: Points, right: Points) -> list[Array]:
 def _split(matrix: Points, axis: int, bits: int) -> tuple[Points, Points]:
     """The leading `bits` bits of the entries, on one grid along `axis`; and the remainder."""
     if is_sparse(matrix):
-        head = matrix.copy()
-        head.data = _split(matrix.data, 0, bits)[0]
-    else:
-        largest = np.abs(matrix).max(axis=axis, keepdims=True, initial=0)
-        rounder = np.ldexp(1.5, np.frexp(largest)[1] - bits + 52)  # its last digit is the grid
-        head = matrix + rounder
-        head -= rounder
+        head, tail = (with_entries(matrix, part) for part in _split(matrix.data, 0, bits))
+        return head, tail
+    largest = np.abs(matrix).max(axis=axis, keepdims=True, initial=0)
+    rounder = np.ldexp(1.5, np.frexp(largest)[1] - bits + 52)  # its last digit is the grid
+    head = matrix + rounder
+    head -= rounder
     return head, matrix - head

@@ -15,7 +15,10 @@ SINGLE_RANGE = 1e-10, 1e10  # of a diagonal, within which SMO's float32 cannot o
 
 
 class Gram:
-    """A symmetric matrix K. Where a method takes `single`, that allows it to use float32."""
+    """A symmetric matrix K. Where a method takes `single`, that allows it to use float32.
+
+    For a linear kernel, it allows a plain sum of the primal weights in place of the exact one.
+    """
 
     diagonal: Array
     definite: bool | None = None  # positive semidefinite; None if unknown

@@ -9,6 +9,8 @@ import numpy as np
 from ..conventions.types import Array, KernelFunction, Points
 from .measures import Measure
 
+GLANCE = 32  # points, which are looked at before all are
+
 
 def unchanged(s: Array) -> Array:
     return s
@@ -59,10 +61,13 @@ class Kernel:
         """
         if not (self.linear and isinstance(points, np.ndarray) and len(points)):
             return None
-        least, most = points.min(axis=0), points.max(axis=0)
-        # Only then is a column far, and the subtraction exact (Sterbenz's lemma).
-        far = most - least <= np.minimum(np.abs(least), np.abs(most))
-        return np.where(far, (least + most) / 2, 0) if far.any() else None
+        for some in points[:GLANCE], points:  # a few usually show that no column is far
+            least, most = some.min(axis=0), some.max(axis=0)
+            # Only then is a column far, and the subtraction exact (Sterbenz's lemma).
+            far = most - least <= np.minimum(np.abs(least), np.abs(most))
+            if not far.any():
+                return None
+        return np.where(far, (least + most) / 2, 0)
 
     def more_accurate(
         self, side: Any, weights: Any, tolerance: float

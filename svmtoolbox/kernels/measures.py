@@ -12,7 +12,7 @@ import numpy as np
 
 from ..conventions.inputs import as_array, check_finite, dense, is_sparse
 from ..conventions.types import Array, Index, Points
-from .exact import exact_product
+from .exact import exact_product, with_entries
 
 EPS = float(np.finfo(float).eps)
 EPS32 = float(np.finfo(np.float32).eps)
@@ -40,7 +40,7 @@ def loses_digits(sizes: Array, weights: Any, tolerance: float) -> bool:
 
 def squared_norms(points: Points, weights: Any = 1.0) -> Array:
     if is_sparse(points):
-        return points.multiply(points) @ np.broadcast_to(weights, points.shape[1])
+        return with_entries(points, points.data**2) @ np.broadcast_to(weights, points.shape[1])
     if np.size(weights) == 1:
         return weights * np.einsum("ij,ij->i", points, points)
     return np.einsum("ij,ij,j->i", points, points, weights)
@@ -76,7 +76,7 @@ class Measure:
         """All the values, if they exist already."""
         return None
 
-    def primal(self, z: Points, weights: Any) -> Array:
+    def primal(self, z: Points, weights: Any, rough: bool = False) -> Array:
         """For a bilinear measure, the vector p such that measure(x, z) @ weights = x @ p."""
         raise NotImplementedError
 
@@ -161,10 +161,10 @@ class Dot(Measure):
     def __call__(self, side: Points, partner: Any) -> Array:
         return exact_product(side, partner) if self.exact else self._product(side, partner)
 
-    def primal(self, z: Points, weights: Any) -> Array:
+    def primal(self, z: Points, weights: Any, rough: bool = False) -> Array:
         weights = dense(weights)
         total = z.T @ weights
-        if (EPS * (abs(z).T @ np.abs(weights)) > SUM_ERROR * np.abs(total)).any():
+        if not rough and (EPS * (abs(z).T @ np.abs(weights)) > SUM_ERROR * np.abs(total)).any():
             total = exact_product(z.T, weights)
         return self.partner(total.T)
 

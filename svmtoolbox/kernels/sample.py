@@ -7,7 +7,7 @@ import numpy as np
 
 from ..conventions.errors import warn, worded
 from ..conventions.frames import column_names
-from ..conventions.inputs import as_points, as_rows, check_finite, is_omitted, shape_of
+from ..conventions.inputs import as_points, as_rows, check_finite, is_omitted, shape_of, take_rows
 from ..conventions.types import Array, Index, KernelLike, OptionLike, Points, PointsLike
 from ..runtime.threads import on_cores, share
 from .computed import Computed
@@ -67,7 +67,7 @@ class Sample:
         """The points at `index`, as the caller would index them; MATLAB's [] if there are none."""
         if self.points is None:
             return np.empty((0, 0))
-        return self.points[index, 0] if self.flat else self.points[index]
+        return self.points[index, 0] if self.flat else take_rows(self.points, index)
 
     def centred(self) -> "Sample":
         """The sample as a machine with a bias should see it. See `Kernel.centre`."""

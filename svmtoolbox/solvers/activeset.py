@@ -55,8 +55,8 @@ def minimise_face(state: State, free: Index, goal: float) -> Index:
     """Take Newton steps on `free`, holding each variable that meets a bound; return the rest."""
     if not len(free):
         return free
-    face = Face(state, free)
     goal = max(goal / 4, state.noise())
+    face = Face(state, free, goal)
     while not state.history.spent() and state.history.allowance >= 0 and face.step(goal):
         state.history.count(
             steps=1, nanoseconds=tuning.CALL_COST + 3 * tuning.ENTRY_COST * len(free) ** 2
@@ -70,15 +70,23 @@ class Face:
     """The problem over some variables, with the equalities eliminated.
 
     A few variables are basic: a step d on the others moves them by ``follow @ d``, which keeps
-    the equalities. `factor` is the Cholesky factor of the Hessian in d.
+    the equalities. `factor` is the Cholesky factor of the Hessian in d, plus the `damping`.
+
+    Without that, a flat direction would be followed to a bound, and so would hundreds of others,
+    though their slopes are already below the `goal` (Levenberg and Marquardt).
     """
 
-    def __init__(self, state: State, free: Index) -> None:
+    def __init__(self, state: State, free: Index, goal: float) -> None:
         self.state, self.hessian, self.basis = state, state.hessian(free), state.basis[free]
         self.a, self.lower, self.upper = state.a[free], state.lower[free], state.upper[free]
         self.slope = state.gradient[free] + self.basis @ state.multipliers
         self.roots = np.sqrt(np.abs(self.hessian.diagonal()))
-        self.full_steps, self.may_leap = 0, True
+        self.full_steps, self.leaps, self.damping = 0, 0, 0.0
+        if len(free) >= tuning.DAMPED_FROM:
+            rooms = np.minimum(self.a - self.lower, self.upper - self.a)
+            typical = np.partition(rooms, len(free) // 2)[len(free) // 2]
+            self.damping = tuning.DAMPING * goal / typical if typical > 0 else 0.0
+        self.least_damping = self.damping
         self._eliminate(np.arange(len(free)))
 
     def _eliminate(self, live: Index) -> None:
@@ -113,7 +121,7 @@ class Face:
         sizes[sizes == 0] = 1e-16 * sizes.max() or np.abs(reduced).max() or 1.0
         diagonal, shift = reduced.diagonal().copy(), tuning.FIRST_SHIFT * EPS
         while shift < 1e300:
-            np.fill_diagonal(reduced, diagonal + shift * sizes)
+            np.fill_diagonal(reduced, diagonal + shift * sizes + self.damping)
             factor, failed = lapack.dpotrf(reduced.T)
             self.state.history.count(nanoseconds=tuning.CHOLESKY_COST * len(others) ** 3 / 3)
             if not failed:
@@ -136,7 +144,7 @@ class Face:
 
     def _leap(self, direction: Array) -> bool:
         """Take whole Newton steps, holding all that overshoot; keep the end if it is lower."""
-        trial, self.may_leap = copy(self), False
+        trial = copy(self)
         for _ in range(tuning.LEAPS):
             end = trial.a + direction
             trial.a = np.clip(end, self.lower, self.upper)
@@ -178,8 +186,17 @@ class Face:
         bounds = np.where(direction > 0, self.upper, self.lower)
         room = np.where(direction != 0, (bounds - self.a) / direction, np.inf)
         crowded = np.count_nonzero(room < 1) > tuning.LEAP_FROM
-        if self.may_leap and crowded and not flat and self._leap(direction):
-            return True
+        if crowded and not flat and self.leaps < (tuning.LEAP_TRIES if self.damping else 1):
+            self.leaps += 1
+            landed = self._leap(direction)
+            if self.damping:  # a shorter leap is likelier to land
+                damping = self.least_damping if landed else self.damping * tuning.DAMPING_GROWTH
+                self.damping, self.factor = (
+                    damping,
+                    self.factor if damping == self.damping else None,
+                )
+            if landed or self.damping:
+                return True
         first = room.argmin()
         length = min(length, room[first])
         swamped = flat and not EPS * length * reach * self.roots.max() < self.state.scale()
@@ -189,7 +206,7 @@ class Face:
         self.slope += length * change
         if length < room[first]:
             self.full_steps += 1
-            self.state.history.stiff |= len(self.others) > tuning.STIFF and self.may_leap
+            self.state.history.stiff |= len(self.others) > tuning.STIFF and not self.leaps
             return True
         blocked = np.flatnonzero(room <= length * (1 + 8 * EPS))
         self.a[blocked] = bounds[blocked]

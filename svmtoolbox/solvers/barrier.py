@@ -10,7 +10,7 @@ from scipy.linalg import lapack
 from ..conventions.inputs import dense, is_sparse
 from ..conventions.types import Array, Points
 from ..kernels.tiles import halves
-from ..runtime.threads import share
+from ..runtime.threads import WAKING, share
 from . import tuning
 from .state import State
 
@@ -18,15 +18,16 @@ from .state import State
 def weighted_gram(rows: Points, weights: Array) -> Array:
     """rows' diag(weights) rows, on all cores."""
     (count, width), roots = rows.shape, np.sqrt(weights)[:, None]
-    bands = halves(count, count)
+    nanoseconds = 2 * count * width**2 * tuning.PAIR_COST
+    bands = halves(count, count) if nanoseconds > WAKING else [slice(None)]
     parts = np.zeros((len(bands), width, width))
 
     def work(i: int) -> None:
         scaled = rows[bands[i]] * roots[bands[i]]
         parts[i] = dense(scaled.T @ scaled)
 
-    share(work, range(len(bands)), 2 * count * width**2 * tuning.PAIR_COST)
-    return parts.sum(axis=0)
+    share(work, range(len(bands)), nanoseconds)
+    return np.add.reduce(parts)
 
 
 def step_nanoseconds(rows: Points, in_hessian: int) -> float:

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from ..conventions.types import Array, Index, Mask
-from ..kernels.gram import scatter
 from ..kernels.measures import EPS
 from . import tuning
 from .problem import Infeasible
@@ -40,8 +39,10 @@ def _satisfies(state: State, a: Array, target: Array) -> bool:
 def fill_groups(state: State, a: Array, sums: Array, among: Index) -> Array:
     """A copy of `a` in which the variables `among` bring each group as near its sum as they can."""
     a, groups = a.copy(), state.groups[among]
-    missing = sums - scatter(groups, a[among], len(sums))
-    terms = scatter(groups, np.abs(a[among]), len(sums)) + np.abs(sums)
+    inside = np.zeros(len(a))
+    inside[among] = a[among]
+    marks = state.basis if state.pairwise else state.basis[:, : len(sums)]
+    missing, terms = sums - inside @ marks, np.abs(inside) @ marks + np.abs(sums)
     for group in np.flatnonzero(np.abs(missing) > tuning.SUM_ROUNDING * EPS * terms):
         _fill(state, a, among[groups == group], sums[group])
     return a
@@ -101,7 +102,7 @@ def balanced(weights: Array, free: Mask) -> Array:
 
     The others are whole multiples of the last digit of the smallest, so that one can take it all.
     """
-    excess, weights = math.fsum(weights[weights != 0].tolist()), weights.copy()
+    excess, weights = math.fsum(weights.compress(weights != 0).data), weights.copy()
     able = np.flatnonzero(free & (np.abs(weights) > 2 * abs(excess)))
     if len(able):
         weights[able[np.abs(weights[able]).argmin()]] -= excess

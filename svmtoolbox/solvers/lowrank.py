@@ -8,11 +8,13 @@ term damping |d|^2 / 2 stands in for it, and shrinks from step to step (Rockafel
 """
 
 import numpy as np
+from scipy.linalg import lapack
 
-from ..conventions.inputs import dense
+from ..conventions.inputs import dense, take_rows
 from ..conventions.types import Array, Index, Points
 from ..kernels.exact import exact_product
 from ..kernels.measures import squared_norms
+from ..runtime.jit import compiled
 from . import tuning
 from .barrier import beside_basis, step_nanoseconds, weighted_gram
 from .certificate import MOST_ROUNDING
@@ -62,7 +64,10 @@ def solve_in_primal(state: State, factor: Points, target: Array, tol: float) -> 
         # Shrinking: a step moves the slopes by less than the gap, so most variables cannot move.
         near = now.violations > (-np.inf if held else -tuning.PRIMAL_BAND * now.gap)
         index = near.nonzero()[0] if near.mean() < tuning.SHRINK_BELOW else slice(None)
-        _primal_step(state, index, both[index], target, state.ridge[index] + damping, accuracy)
+        rows = both[index] if isinstance(index, slice) else take_rows(both, index)
+        a = _primal_step(state, index, rows, target, state.ridge[index] + damping, accuracy, held)
+        unnoticed = state.gram.linear * tol * now.scale / tuning.CLEAR_OF_ERROR**2
+        state.move(everything, feasible_point(state, a, target), everything, unnoticed)
         previous, now = now.gap, survey(state, everything)
         state.history.watch(state, now.gap)
         few_free = now.free <= min(2 * both.shape[1], tuning.MANY_FREE)
@@ -74,9 +79,15 @@ def solve_in_primal(state: State, factor: Points, target: Array, tol: float) -> 
 
 
 def _primal_step(
-    state: State, index: Index | slice, both: Points, target: Array, ridge: Array, accuracy: float
-) -> None:
-    """Move the variables `index` to the optimum in which LL' stands for K.
+    state: State,
+    index: Index | slice,
+    both: Points,
+    target: Array,
+    ridge: Array,
+    accuracy: float,
+    held: bool,
+) -> Array:
+    """The optimum over the variables `index`, with LL' for K. The state takes its multipliers.
 
     `both` holds their rows of L, then those of the basis.
     """
@@ -85,50 +96,83 @@ def _primal_step(
     ridge = np.where(ridge > 0, ridge, 1)  # a variable without one has no room
     start, box = state.a[index], (state.lower[index], state.upper[index])
     lower, upper = box[0] - start, box[1] - start
-    strict = not held_by_ridge(state)
     unknowns, wish = np.zeros(len(own)), -state.slope()[index] / ridge  # the step, but for the box
 
     excess = np.append(np.zeros(rank), exact_product(state.basis.T, state.a) - target)
 
-    def clipped(wish: Array) -> Array:
-        return np.minimum(np.maximum(wish, lower), upper)
-
-    step = clipped(wish)
+    step, free = np.minimum(np.maximum(wish, lower), upper), np.empty(len(wish), np.intp)
+    count = np.count_nonzero(inside := (lower < step) & (step < upper))
+    free[:count], regulariser = (
+        inside.nonzero()[0],
+        np.diag(np.where(own, 1, tuning.FLAT / ridge.max())),
+    )
+    softness = 1 / ridge
     for _ in range(tuning.PRIMAL_NEWTON_STEPS):
         state.history.checkpoint()
-        free = ((lower < step) & (step < upper)).nonzero()[0]
-        hessian = weighted_gram(both[free], 1 / ridge[free]) + np.diag(
-            np.where(own, 1, tuning.FLAT / ridge.max())
-        )
+        rows = free[:count]
+        hessian = weighted_gram(take_rows(both, rows), softness[rows]) + regulariser
         descent = step @ both + excess - own * unknowns
-        newton = np.linalg.solve(hessian, descent)
-        change = both @ newton
-        # Regula falsi on the derivative along the line, which is piecewise linear and rises.
-        short, long, length, rate = (0.0, -descent @ newton), (1.0, 0.0), 1.0, change / ridge
-        for attempt in range(tuning.LINE_STEPS):
-            step = clipped(wish - length * rate)
-            rise = (own * newton) @ (unknowns + length * newton) - change @ step - excess @ newton
-            if abs(rise) <= tuning.LINE_ACCURACY * descent @ newton or (length == 1 and rise < 0):
-                break
-            short, long = ((length, rise), long) if rise < 0 else (short, (length, rise))
-            part = 0.5 if attempt % 2 else short[1] / (short[1] - long[1])
-            length = short[0] + part * (long[0] - short[0])
-        else:
-            step = clipped(wish - length * rate)
-        unknowns, wish = unknowns + length * newton, wish - length * rate
-        state.history.count(steps=1, nanoseconds=step_nanoseconds(both, len(free)))
+        *_, newton, singular = lapack.dgesv(hessian, descent)
+        if singular:
+            raise np.linalg.LinAlgError
+        change, weights = both @ newton, newton[:rank]
+        line = descent @ newton, weights @ unknowns[:rank] - excess @ newton, weights @ weights
+        length, count = _line_search(wish, change, softness, lower, upper, *line, step, free)
+        unknowns += length * newton
+        state.history.count(steps=1, nanoseconds=step_nanoseconds(both, len(rows)))
         if np.abs(change).max() <= accuracy:
             # Variables that crossed a bound leave a residual, which goes whole into the slopes.
-            crossed = np.count_nonzero((lower < step) & (step < upper)) != len(free)
             residual = np.linalg.norm((step @ both - unknowns)[own]) * state.gram.largest_root
-            if not (strict and crossed) or residual <= accuracy:
+            if held or count == len(rows) or residual <= accuracy:
                 break
-    ends, a = np.select([step == lower, step == upper], box, start + step), state.a.copy()
-    if state.gram.linear:
+    ends, a = (
+        np.where(step == lower, box[0], np.where(step == upper, box[1], start + step)),
+        state.a.copy(),
+    )
+    if state.gram.linear and state.noise() > tuning.FINE * accuracy:
         _carry_rounding(box, both, ends, step - (ends - start), accuracy)
     a[index] = ends
-    state.move(np.arange(len(a)), feasible_point(state, a, target))
     state.multipliers += unknowns[rank:]
+    return a
+
+
+@compiled
+def _line_search(
+    wish: Array,
+    change: Array,
+    softness: Array,
+    lower: Array,
+    upper: Array,
+    descent: float,
+    constant: float,
+    curvature: float,
+    step: Array,
+    free: Index,
+) -> tuple[float, int]:
+    """Move `wish` along a Newton direction, and fill in its `step` and which variables are `free`.
+
+    The derivative along the line is constant + curvature length - change'step. It is piecewise
+    linear and rises from -`descent`, so regula falsi finds its root. Returns that length, and the
+    number of free variables.
+    """
+    short, long, length = (0.0, -descent), (1.0, 0.0), 1.0
+    for attempt in range(tuning.LINE_STEPS):
+        rise = constant + curvature * length
+        for i in range(len(wish)):
+            rise -= change[i] * min(
+                max(wish[i] - length * (change[i] * softness[i]), lower[i]), upper[i]
+            )
+        if abs(rise) <= tuning.LINE_ACCURACY * descent or (length == 1 and rise < 0):
+            break
+        short, long = ((length, rise), long) if rise < 0 else (short, (length, rise))
+        part = 0.5 if attempt % 2 else short[1] / (short[1] - long[1])
+        length = short[0] + part * (long[0] - short[0])
+    count = 0
+    for i in range(len(wish)):
+        wish[i] -= length * (change[i] * softness[i])
+        step[i], free[count] = min(max(wish[i], lower[i]), upper[i]), i
+        count += (lower[i] < wish[i]) & (wish[i] < upper[i])
+    return length, count
 
 
 def _carry_rounding(

@@ -119,8 +119,10 @@ class State:
         return not self.history.needs_double and self.gram.single_errors is not None
 
     def single_error(self, index: Index, step: Array) -> float:
-        """The typical error of K[:, index] @ step in float32."""
+        """The typical error of K[:, index] @ step in float32, or by a linear kernel's plain sum."""
         errors = self.gram.single_errors
+        if self.gram.linear:
+            return EPS * self.gram.largest_root * float(self.gram.roots[index] @ np.abs(step))
         if errors is None:
             return np.inf
         terms = errors[index] * step
@@ -146,7 +148,7 @@ class State:
         if single:
             self.add_error(rows, error)
         values = 0 if self.gram.held else self.gram.entries(rows, index)
-        self.history.count(values=values, single=single)
+        self.history.count(values=values, single=single and not self.gram.linear)
 
     def _add_in_time(self, rows: Index, index: Index, step: Array, single: bool) -> None:
         """In pieces, between which the time may run out."""

@@ -1,6 +1,7 @@
 """Every tuning number of the solvers. They set the speed; the certificate sets the answer.
 
 A gap or a tolerance is a share of the problem's scale, which for a classifier is the margin.
+Compiled loops keep the numbers that they read: delete ``__pycache__`` after changing one.
 """
 
 # The choice of a method
@@ -83,6 +84,9 @@ WORST_SHARE = 0.1  # of the worst violation, from which a variable may be freed
 LEAST_FREED, FREED_SHARE = 4, 1 / 8  # variables of each kind a round; of those that are free
 FULL_STEPS = 8  # on one face: the first solves it, and the others refine its digits
 LEAP_FROM, LEAPS = 8, 15  # bounds in a step's way, from which all are held at once; such steps
+DAMPED_FROM = 60  # variables of a face: with fewer, an exact step costs too little to save on
+DAMPING = 0.5  # such that a slope of this share of the goal takes a typical variable to its bound
+LEAP_TRIES, DAMPING_GROWTH = 4, 10  # leaps on a damped face; after one that fails
 BASIC_FLOOR = 1e-2  # the least merit of a variable as a basic one, against the best's
 FIRST_SHIFT, SHIFT_GROWTH = 4, 30  # roundings added to a singular Hessian; after each failure
 INDEFINITE_SHIFT = 1e-5  # of its diagonal: a Hessian that needs more has negative curvature
