@@ -170,7 +170,7 @@ def test_a_shortlist_keeps_exact_ties_in_row_order(dimension, offset, form):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "dimension", "C"), [("gaussian", 1, 1000), ("linear", 150, 1e4)]
+    ("kernel", "dimension", "C"), [("gaussian", 1, 1e5), ("linear", 150, 1e4)]
 )
 def test_a_crawl_at_low_rank_ends_on_the_central_path(kernel, dimension, C):
     """Under noise, a rare class is hardly worth predicting, and many points tie on the margin."""
