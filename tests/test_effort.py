@@ -169,9 +169,7 @@ def test_a_shortlist_keeps_exact_ties_in_row_order(dimension, offset, form):
     assert_array_equal(svm.knn(form(z), labels, labels, form(x), 7, nargout=2)[1], order[:, :7].T)
 
 
-@pytest.mark.parametrize(
-    ("kernel", "dimension", "C"), [("gaussian", 1, 1e5), ("linear", 150, 1e4)]
-)
+@pytest.mark.parametrize(("kernel", "dimension", "C"), [("gaussian", 1, 1e5), ("linear", 150, 1e4)])
 def test_a_crawl_at_low_rank_ends_on_the_central_path(kernel, dimension, C):
     """Under noise, a rare class is hardly worth predicting, and many points tie on the margin."""
     rng = np.random.default_rng(0)

@@ -83,14 +83,14 @@ STALLS, STALLS_EACH = 50, 20  # rounds without a move at a degenerate vertex; fo
 WORST_SHARE = 0.1  # of the worst violation, from which a variable may be freed
 LEAST_FREED, FREED_SHARE = 4, 1 / 8  # variables of each kind a round; of those that are free
 FULL_STEPS = 8  # on one face: the first solves it, and the others refine its digits
-LEAP_FROM, LEAPS = 8, 15  # bounds in a step's way, from which all are held at once; such steps
+BENT_FROM = 30  # variables of a face, from which a bent step beats a new factor at each bound
+CANCELLED = 1e-6  # of its terms: a smaller sum has lost too many digits, and needs a new factor
+COLUMNS_AHEAD = 48  # of an inverse, solved for at once, since that makes it a matrix product
 DAMPED_FROM = 60  # variables of a face: with fewer, an exact step costs too little to save on
-DAMPING = 0.5  # such that a slope of this share of the goal takes a typical variable to its bound
-LEAP_TRIES, DAMPING_GROWTH = 4, 10  # leaps on a damped face; after one that fails
+DAMPING = 0.2  # such that a slope of this share of the goal takes a typical variable to its bound
 BASIC_FLOOR = 1e-2  # the least merit of a variable as a basic one, against the best's
 FIRST_SHIFT, SHIFT_GROWTH = 4, 30  # roundings added to a singular Hessian; after each failure
 INDEFINITE_SHIFT = 1e-5  # of its diagonal: a Hessian that needs more has negative curvature
-UPDATE_FROM = 60  # variables, from which a factor is updated rather than computed anew
 
 # cvxopt
 ROUGH_ACCURACY, ACCURACY = 1e-2, 1e-8  # its gap, where the finish is cheap and where it is not
