@@ -169,15 +169,18 @@ def test_a_shortlist_keeps_exact_ties_in_row_order(dimension, offset, form):
     assert_array_equal(svm.knn(form(z), labels, labels, form(x), 7, nargout=2)[1], order[:, :7].T)
 
 
-@pytest.mark.parametrize(("kernel", "dimension", "C"), [("gaussian", 1, 1e5), ("linear", 150, 1e4)])
-def test_a_crawl_at_low_rank_ends_on_the_central_path(kernel, dimension, C):
+@pytest.mark.parametrize(
+    ("kernel", "dimension", "C", "rescues"),
+    [("gaussian", 1, 1e5, 0), ("gaussian", 2, 1, 0), ("linear", 150, 1e4, 1)],
+)
+def test_many_ties_on_the_margin_do_not_make_a_solver_crawl(kernel, dimension, C, rescues):
     """Under noise, a rare class is hardly worth predicting, and many points tie on the margin."""
     rng = np.random.default_rng(0)
     x = rng.normal(size=(3000, dimension))
     y = np.where(np.sin(2 * x[:, 0]) + x[:, -1] / 2 + rng.normal(size=3000) > 2, 1, -1)
     fit = svm.svmclass(x, y, C, 0, kernel, 0.3)
     methods = [phase.method for phase in fit.info.trace]
-    assert methods.count("central path") == methods.count("certificate") == 1
+    assert methods.count("central path") == rescues and methods.count("certificate") == 1
     assert fit.info.iterations < 200_000
     K = judge.BandedMatrix(x, kernel, 0.3)
     judge.assert_classifier(K, y, C, 0, fit.pos, fit.w, fit.w0)

@@ -1,4 +1,4 @@
-"""The interior-point method for K = LL' with few columns in L (Fine and Scheinberg, 2001).
+"""The interior-point method for a linear kernel, K = LL' (Fine and Scheinberg, 2001).
 
 It takes some twenty steps however large C is, and however many points tie on the margin. Each
 solves one small system in the primal weights, as `lowrank` does, but over all the variables.
@@ -39,16 +39,12 @@ def step_nanoseconds(rows: Points, in_hessian: int) -> float:
     return float(tuning.CALL_COST + sweep + in_hessian * pairs + width**3 * tuning.PAIR_COST)
 
 
-def central_nanoseconds(state: State, features: Points | None) -> float:
-    """About how long the central path would take; inf where it does not apply.
-
-    Without the `features` of a linear kernel, that is with the widest factor that is worth making.
-    """
-    size, bounded = len(state), np.isfinite(state.upper - state.lower).all()
-    factor = np.broadcast_to(0.0, (size, tuning.LOW_RANK)) if features is None else features
-    if not (bounded and state.gram.definite) or factor.shape[1] > tuning.MOST_CENTRAL:
+def central_nanoseconds(state: State, features: Points) -> float:
+    """About how long the central path would take; inf where it does not apply."""
+    bounded = np.isfinite(state.upper - state.lower).all()
+    if not (bounded and state.gram.definite) or features.shape[1] > tuning.MOST_CENTRAL:
         return np.inf
-    return tuning.USUAL_STEPS * step_nanoseconds(factor, size)
+    return tuning.USUAL_STEPS * step_nanoseconds(features, len(state))
 
 
 def beside_basis(factor: Points, basis: Array) -> Points:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..conventions.types import Array
 from ..runtime.threads import checkpoint
-from .limits import UNLIMITED, Limit, Stopped
+from .limits import UNLIMITED, Crawling, Limit, Stopped
 from .problem import Phase
 
 
@@ -20,7 +20,6 @@ class History:
     limit: Limit = UNLIMITED
     steps: int = 0
     allowance: float = np.inf  # nanoseconds, as `count` is told them, so that solves repeat
-    overdrawn: Callable[[], None] | None = None  # is called when that is spent, and may raise
     settled: Array | None = None  # the last sample's answer, until the variables are better
     last_pass: float = 0.0  # seconds that the certificate will need, which the limit must leave
     throughput: float = 0.0  # kernel values a second, at best
@@ -56,9 +55,19 @@ class History:
         checkpoint()
         if self.spent():
             raise Stopped
-        if self.allowance < 0 and self.overdrawn:
+        if self.allowance < 0:
+            raise Crawling
+
+    def finishes_within(self, nanoseconds: float, work: Callable[[], None]) -> bool:
+        """Run `work`, and stop it at the first checkpoint after that allowance is spent."""
+        self.allowance = nanoseconds
+        try:
+            work()
+        except Crawling:
+            return False
+        finally:
             self.allowance = np.inf
-            self.overdrawn()
+        return True
 
     def foresee_last_pass(self, values: int, seconds: float, needed: int) -> None:
         """So many kernel `values` have just taken `seconds`; the certificate will need `needed`."""

@@ -29,37 +29,15 @@ def decompose(state: State, target: Array, tol: float, cold: bool, with_cvxopt: 
         return
     method = solve_block if state.pairwise else partial(_finish_with_basis, with_cvxopt)
     features = state.gram.features() if len(state) > tuning.TINY else None
-    history = state.history
-    if len(state) > tuning.TINY and not held_by_ridge(state):
-        history.allowance = tuning.TRIED_FIRST * central_nanoseconds(state, features)
-        history.overdrawn = partial(_give_up_if_low_rank, state, features)
-    try:
-        if features is None:
-            _by_working_sets(state, target, tol, cold, method)
-        else:
-            _by_primal_weights(state, features, target, tol, cold, method)
+    if features is None:
+        _by_working_sets(state, target, tol, cold, method)
         return
-    except Crawling as crawling:
-        (factor,) = crawling.args
-    finally:
-        history.allowance, history.overdrawn = np.inf, None
-    follow_central_path(state, factor, target)
-    if not solve_in_primal(state, factor, target, tol):
-        _by_working_sets(state, target, tol, False, method)
-
-
-def _give_up_if_low_rank(state: State, features: Points | None) -> None:
-    """Look for a factor that errs by far less than the tolerance; first on a sample."""
-    if features is not None:
-        raise Crawling(features)
-    size, history = len(state), state.history
-    each = tuning.FACTOR_ERROR * state.scale() / (state.upper - state.lower).max()
-    sample = state.gram.subset(np.arange(0, size, max(size // tuning.RANK_SAMPLE, 1)))
-    for gram in sample, state.gram:
-        factor = pivoted_cholesky(gram, each * len(gram), tuning.LOW_RANK, history)
-        if factor is None:
-            return
-    raise Crawling(factor)
+    allowance = np.inf if held_by_ridge(state) else central_nanoseconds(state, features)
+    quicker = partial(_by_primal_weights, state, features, target, tol, cold, method)
+    if not state.history.finishes_within(tuning.TRIED_FIRST * allowance, quicker):
+        follow_central_path(state, features, target)
+        if not solve_in_primal(state, features, target, tol):
+            _by_working_sets(state, target, tol, False, method)
 
 
 def _by_primal_weights(
@@ -74,7 +52,7 @@ def _by_primal_weights(
         coordinate_descent(state, features, target, tol)
         now = survey(state, np.arange(len(state)))
         if state.history.allowance < np.inf and now.gap > tuning.SETTLED * now.scale:
-            raise Crawling(features)  # it gave up far from the optimum, where SMO is no better
+            raise Crawling  # it gave up far from the optimum, where SMO is no better
         cold = False
     _by_working_sets(state, target, tol, cold, method)
 
@@ -142,23 +120,14 @@ def _solve_side_by_side(
         if now.gap > tol * now.scale:
             solve_block(state, everything, now, tol * now.scale)
     else:
-        history.allowance = tuning.IN_STEP_COST * (gram.sizes**2).sum()
-        history.overdrawn = _give_up
-        try:
-            _by_working_sets(state, target, tol, cold, solve_block)
+        in_step = partial(_by_working_sets, state, target, tol, cold, solve_block)
+        if history.finishes_within(tuning.IN_STEP_COST * float(gram.sizes @ gram.sizes), in_step):
             return
-        except Crawling:
-            state.refresh(everything)
-        finally:
-            history.allowance, history.overdrawn = np.inf, None
+        state.refresh(everything)
     now = survey(state, everything)
     for machine in np.flatnonzero(now.gaps > tol * now.scale).tolist():
         with state.machine(machine) as (own, _):
             decompose(own, target[[machine]], tol, cold=False, with_cvxopt=False)
-
-
-def _give_up() -> None:
-    raise Crawling(None)
 
 
 def _finish_with_basis(

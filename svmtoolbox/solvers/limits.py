@@ -13,7 +13,7 @@ class Stopped(Exception):
 
 
 class Crawling(Exception):
-    """The central path should take over. The argument is a factor L of K = LL'."""
+    """A method has had its allowance of work, and another should take over."""
 
 
 @dataclass(frozen=True)

@@ -136,8 +136,6 @@ PIVOT_ROUNDING = 50  # roundings of the diagonal: a smaller remainder is noise
 TRIAL_RANK, SLOW_DECAY = 150, 0.1  # if so many columns leave this share, the rank is not low
 
 # The central path
-LOW_RANK, RANK_SAMPLE = 350, 800  # columns of a factor that is made for it; points to try that on
-FACTOR_ERROR = 1e-8  # of the margin: what the factor may miss of a bounded variable's own term
 CENTRAL_STEPS, USUAL_STEPS = 60, 30  # a bound on cycling; its usual time, in primal Newton steps
 CENTRAL_ACCURACY = 1e-11  # of the margin: slopes are then far smaller than any that holds a bound
 MOST_CENTRAL = 5000  # features: its Hessian then takes 200 MB
