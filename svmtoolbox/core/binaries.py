@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -35,6 +34,7 @@ class Binaries:
     basis: Array | None = None
     machine: Machine = classify
     again: bool = False  # they will be trained several times
+    diagonal: BlockDiagonal | None = field(default=None, init=False)
 
     def train(self, cost: Array, ridge: float, settings: Settings, start: Array | None) -> Fit:
         if len(self.sizes) == 1:
@@ -60,13 +60,11 @@ class Binaries:
         )
         return self.machine(gram, signs, cost[run], ridge, basis, settings, guess)
 
-    @cached_property
-    def _diagonal(self) -> BlockDiagonal:
-        return side_by_side(self.gram, self.rows, self.sizes, self.again)
-
     def _together(self, cost: Array, ridge: float, settings: Settings, start: Array | None) -> Fit:
         """As one problem, they share its overhead. A failure is reported, not raised."""
-        gram, marks = self._diagonal, Marks(self.sizes)
+        if self.diagonal is None:  # a cached_property would hold one lock over all threads
+            self.diagonal = side_by_side(self.gram, self.rows, self.sizes, self.again)
+        gram, marks = self.diagonal, Marks(self.sizes)
         problem = margin_problem(gram, self.signs, cost, ridge, marks)
         by_smo = replace(settings, solver="smo", keeps_failure=True)
         solution = solve_margin(problem, ridge, by_smo, start)

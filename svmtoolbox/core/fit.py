@@ -164,7 +164,7 @@ class Fit:
 
 def slices(sizes: Index) -> Iterator[slice]:
     """Runs of these `sizes`, one after another."""
-    return (slice(end - size, end) for end, size in zip(np.cumsum(sizes), sizes))
+    return (slice(end - size, end) for end, size in zip(sizes.cumsum().tolist(), sizes.tolist()))
 
 
 def basis_or_ones(basis: Array | None, size: int) -> Array:

@@ -17,9 +17,10 @@ from ..solvers.problem import Problem
 from ..solvers.settings import Settings
 from .binaries import Binaries, Machine
 from .classification import NOT_SEPARABLE, classify
-from .fit import Duality, Fit
+from .fit import Duality, Fit, slices
 
 Pair = tuple[int, int | None]  # a class, and its rival or None for all the rest
+TWO_RUNS = 4000  # points of all machines, from which a second core repays a second run's Python
 JOINT_MARGIN = 2.0  # Weston and Watkins's
 
 
@@ -32,8 +33,8 @@ def against_all(count: int) -> list[Pair]:
 
 
 def rows_by_class(classes: Index, count: int = 0) -> list[Index]:
-    ends = np.bincount(classes, minlength=count).cumsum()
-    return np.split(np.argsort(classes, kind="stable"), ends[:-1])
+    order = classes.argsort(kind="stable")
+    return [order[own] for own in slices(np.bincount(classes, minlength=count))]
 
 
 def pair_rows(
@@ -150,10 +151,9 @@ def classify_pairs(
     by_smo = settings.solver == "smo" or (settings.solver == "auto" and size > SMALL)
     together = by_smo and basis is None and all(map(len, members))
     together = together and machine is classify and settings.limit.steps == np.inf
-    halves = (len(pairs) + 1) // 2 if size > SMALL else len(pairs)  # for a second core
-    runs = runs_side_by_side(
-        gram, _sizes(classes, members, pairs).tolist(), halves if together else 1
-    )
+    sizes = _sizes(classes, members, pairs).tolist()
+    most = (len(pairs) + 1) // 2 if sum(sizes) > TWO_RUNS else len(pairs)
+    runs = runs_side_by_side(gram, sizes, most if together else 1)
     batches = run_jobs(
         _Pairs.train,
         _Pairs(gram, classes, members, cost, ridge, basis, quiet, machine),

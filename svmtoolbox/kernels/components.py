@@ -1,7 +1,5 @@
 """The Gram operator of many machines side by side."""
 
-from functools import cached_property
-
 import numpy as np
 
 from ..conventions.types import Array, Index
@@ -61,9 +59,9 @@ class HeldDiagonal(BlockDiagonal):
 
     held = True
 
-    @cached_property
-    def blocks(self) -> Blocks:
-        return self.base.squares(self.points, self.sizes)
+    def __init__(self, base: Gram, points: Index, sizes: Index) -> None:
+        super().__init__(base, points, sizes)
+        self.blocks = base.squares(points, sizes)
 
     def component(self, machine: int) -> Gram:
         return Stored(self.blocks.block(machine), self.definite)
