@@ -5,15 +5,18 @@ is about twice what the fit takes.
 """
 
 import warnings
+from functools import partial
 
 import judge
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.linalg import lapack
 from sklearn.metrics.pairwise import rbf_kernel
 
 import svmtoolbox as svm
+from svmtoolbox.core.binaries import Binaries
 
 
 def assert_effort(fit, size, methods, values, steps):
@@ -143,19 +146,75 @@ def test_the_overlap_warning_comes_before_the_long_solve(monkeypatch):
         svm.svmclass(x, y)
 
 
-@pytest.mark.parametrize("kernel", ["gaussian", "laplace"])
-def test_machines_side_by_side_are_those_apart(kernel):
+def classes_of(sizes, dimension, apart):
     rng = np.random.default_rng(1)
-    y = rng.permutation(np.repeat(np.arange(1.0, 8), [1, 3, 40, 64, 129, 300, 900]))
-    x = rng.normal(size=(len(y), 14)) + rng.normal(size=(8, 14))[y.astype(int)] / 2
-    fit = svm.svmmulticlassoneagainstone(x, y, 7, 5, 1e-8, kernel, 4)
+    y = rng.permutation(np.repeat(np.arange(1.0, len(sizes) + 1), sizes))
+    centres = apart * rng.normal(size=(len(sizes) + 1, dimension))
+    return rng.normal(size=(len(y), dimension)) + centres[y.astype(int)], y
+
+
+def assert_each_pair(fit, x, y, C, kernel, width):
     ends = np.cumsum(fit.nbsv).astype(int)
     for m, (p, q) in enumerate(fit.classifier):
         own = slice(ends[m] - int(fit.nbsv[m]), ends[m])
         rows = np.flatnonzero((y == p) | (y == q))
-        K, signs = judge.kernel_matrix(x[rows], x[rows], kernel, 4), np.where(y[rows] == p, 1, -1)
+        K, signs = judge.kernel_matrix(x[rows], x[rows], kernel, width), 2 * (y[rows] == p) - 1
         pos = np.searchsorted(rows, fit.pos[own])
-        judge.assert_classifier(K, signs, 5, 1e-8, pos, fit.w[own], fit.b[m])
+        judge.assert_classifier(K, signs, C, 1e-8, pos, fit.w[own], fit.b[m])
+
+
+@pytest.mark.parametrize(
+    ("sizes", "dimension", "C", "kernel", "width"),
+    [
+        ([1, 3, 40, 64, 129, 300, 900], 14, 5, "gaussian", 4),
+        ([1, 3, 40, 64, 129, 300, 400], 14, 5, "laplace", 4),
+        ([5, 33, 64, 129, 300], 70, 5, "gaussian", 8),
+        ([700, 800, 900], 6, 10, "gaussian", 1.5),
+        ([150, 200, 250, 400], 2, 1000, "gaussian", 0.5),
+    ],
+    ids=["on demand", "held", "wide", "several rounds", "stiff"],
+)
+def test_machines_side_by_side_are_those_apart(sizes, dimension, C, kernel, width, monkeypatch):
+    alone, lone = [], Binaries._alone
+    monkeypatch.setattr(Binaries, "_alone", lambda own, *a: alone.append(own) or lone(own, *a))
+    x, y = classes_of(sizes, dimension, 0.5)
+    train = partial(svm.svmmulticlassoneagainstone, x, y, len(sizes), C, 1e-8, kernel)
+    fit = train(width)
+    assert_each_pair(fit, x, y, C, kernel, width)
+    warm = train(1.01 * width, warmstart=fit)
+    assert_each_pair(warm, x, y, C, kernel, 1.01 * width)
+    assert train(width, warmstart=fit).info.iterations < fit.info.iterations / 10
+    assert len(alone) <= 3 and all(len(own.sizes) == 1 for own in alone)  # no run was rescued
+
+
+def test_machines_that_crawl_in_step_go_on_alone(monkeypatch):
+    monkeypatch.setattr("svmtoolbox.solvers.tuning.IN_STEP_COST", 0.1)
+    monkeypatch.setattr(Binaries, "_alone", pytest.fail)
+    x, y = classes_of([300, 350, 400, 450], 3, 1)
+    fit = svm.svmmulticlassoneagainstone(x, y, 4, 100, 1e-8, "gaussian", 1)
+    assert_each_pair(fit, x, y, 100, "gaussian", 1)
+
+
+def test_small_machines_compute_only_the_rows_that_they_use():
+    x, y = classes_of([140] * 8, 10, 2)
+    fit = svm.svmmulticlassoneagainstone(x, y, 8, 10, 1e-8, "gaussian", 4)
+    (smo,) = (phase for phase in fit.info.trace if phase.method == "smo")
+    assert smo.single_values + smo.double_values < len(fit.nbsv) * 280**2 / 2
+
+
+def test_a_singular_face_takes_few_factorisations(monkeypatch):
+    """Hundreds of free variables leave it, and most must cost no factor of their own."""
+    sizes, factorise = [], lapack.dpotrf
+    monkeypatch.setattr(
+        lapack, "dpotrf", lambda matrix: sizes.append(len(matrix)) or factorise(matrix)
+    )
+    x = np.random.default_rng(0).normal(size=(3000, 2))
+    y = np.where(x[:, 0] > 1.9, 1, -1)
+    fit = svm.svmclass(x, y, 1, 1e-9, "gaussian", 0.25)
+    assert max(sizes) > 400 and len(sizes) < 20
+    judge.assert_classifier(
+        judge.BandedMatrix(x, "gaussian", 0.25), y, 1, 1e-9, fit.pos, fit.w, fit.w0
+    )
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array], ids=["dense", "sparse"])

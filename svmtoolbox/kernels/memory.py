@@ -19,7 +19,8 @@ from .tiles import SMALL
 BUDGET = 2**30  # bytes for one call's cache of rows
 MOST_VALUES = 10**9  # in a matrix that the caller asks for: 8 GB
 WHOLE = 1500  # up to this many points, the whole matrix costs less than choosing among its rows
-FUSED_WHOLE = 4500  # the same in float32, for wide points, of which many are support vectors
+COMPOSED = 500  # the same, where its values need only be read and multiplied
+FUSED_WHOLE = 4500  # as WHOLE, in float32, for wide points, of which many are support vectors
 SHARED = 7000  # the same, where many machines will read it
 ITERATED = 16_000  # the same, where an eigensolver will multiply by all of it again and again
 WIDE = 80  # from this many features on, reading a value back is faster than computing it
@@ -74,7 +75,7 @@ def _cached(source: Gram, part: Index, itemsize: int, whole: bool = False) -> Gr
 
 def held_if_small(gram: Gram) -> Gram:
     """A composed operator as one matrix, if that is small."""
-    return Stored(gram.matrix(), gram.definite, gram) if len(gram) <= WHOLE else gram
+    return Stored(gram.matrix(), gram.definite, gram) if len(gram) <= COMPOSED else gram
 
 
 def runs_side_by_side(
