@@ -15,11 +15,11 @@ from .kernels.measures import EPS
 from .kernels.tiles import SMALL, cut
 from .runtime.threads import on_cores, share
 
-DISTANCES_AT_ONCE = 2**20  # 8 MB, which stays in the cache
-LEAST_BAND = 32  # rows, below which a matrix product is slow
-TREE_BAND = 16  # times as many rows for a tree, which lists all points only if they all tie
+DISTANCES_AT_ONCE = 2**18  # 2 MB, which stays in the cache
+LEAST_BAND = 64  # rows, below which a matrix product is slow
+TREE_BAND = 64  # times as many rows for a tree, which lists all points only if they all tie
 TREE_FEATURES = 8  # up to which a k-d tree skips most points
-LOTS = 16  # for each neighbour: then few of the nearest share a lot
+LOTS = 8  # for each neighbour: then few of the nearest share a lot
 
 Pairs = tuple[Index, Index]  # rows of a band of new points, and the known points listed for them
 
@@ -61,7 +61,7 @@ def least_ranked(ranks: Callable[[slice], Array], shape: tuple[int, int], k: int
         pairs = _within_kth(values, k)
         return _first(pairs, values[pairs], k)
 
-    return _by_bands(find, shape, k, 4 * DISTANCES_AT_ONCE, 0)  # `ranks` shares its own work
+    return _by_bands(find, shape, k, 16 * DISTANCES_AT_ONCE, 0)  # `ranks` shares its own work
 
 
 def nearest_points(x: Points, z: Points, k: int) -> Index:

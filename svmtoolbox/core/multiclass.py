@@ -153,13 +153,13 @@ def classify_pairs(
     together = together and machine is classify and settings.limit.steps == np.inf
     sizes = _sizes(classes, members, pairs).tolist()
     most = (len(pairs) + 1) // 2 if sum(sizes) > TWO_RUNS else len(pairs)
-    runs = runs_side_by_side(gram, sizes, most if together else 1)
+    runs = list(runs_side_by_side(gram, sizes, most if together else 1))
     batches = run_jobs(
         _Pairs.train,
         _Pairs(gram, classes, members, cost, ridge, basis, quiet, machine),
         [(pairs[run], guess and guess.of(run)) for run in runs],
         n_jobs,
-        points=size * len(members),
+        variables=sum(sizes) / len(runs),
         verbose=settings.verbose,
     )
     fits, rows = zip(*batches)

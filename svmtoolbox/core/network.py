@@ -14,9 +14,22 @@ SINGULAR = (
     "K + lambda I is singular to working precision, and no weights fit y; "
     "raise lambda_, or scale the data (see normalizemeanstd)"
 )
+
+
+def _by_cholesky(system: Array, right: Array, size: int) -> Array:
+    """Half the work of LU, if the first `size` rows and columns are positive definite."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    factor, basis = cho_factor(system[:size, :size].T, check_finite=False), system[:size, size:]
+    solved = cho_solve(factor, np.column_stack([right[:size], basis]), check_finite=False)
+    trend = np.linalg.solve(basis.T @ solved[:, 1:], basis.T @ solved[:, 0])
+    return np.append(solved[:, 0] - solved[:, 1:] @ trend, trend)
+
+
 METHODS = {
-    "LU": np.linalg.solve,
-    "least squares": lambda system, right: np.linalg.lstsq(system, right, rcond=None)[0],
+    "Cholesky": _by_cholesky,
+    "LU": lambda system, right, _: np.linalg.solve(system, right),
+    "least squares": lambda system, right, _: np.linalg.lstsq(system, right, rcond=None)[0],
 }
 
 
@@ -35,13 +48,14 @@ def least_squares(
 
 def _solved(system: Array, right: Array, size: int, limit: Limit) -> tuple[Array, Report]:
     """Try each method in turn. If none is certified, keep the least residual."""
-    best, violation, used, failure = np.zeros(len(right)), 1.0, "LU", SINGULAR
+    best: Array = np.zeros(len(right))
+    violation, used, failure = 1.0, "LU", SINGULAR
     for name, method in METHODS.items():
         if limit.seconds_left() <= 0:
             failure = limit.out_of_time()
             break
         try:
-            solution = method(system, right)
+            solution = method(system, right, size)
         except np.linalg.LinAlgError:
             continue
         verdict = _judged(system[:size], solution, right[:size])

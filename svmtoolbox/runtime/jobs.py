@@ -1,5 +1,6 @@
 """Independent fits: on local threads, or through joblib on whatever backend is configured."""
 
+import math
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -11,7 +12,7 @@ from ..conventions.types import Scalar
 from .progress import progress
 from .threads import cores, share
 
-POINT_NANOSECONDS = 1000  # what a fit spends on a point, at the least
+WORTH_THREADS = 1000  # variables of a solve: a smaller one is mostly Python, and holds the GIL
 
 Common = TypeVar("Common")
 Job = TypeVar("Job")
@@ -33,10 +34,10 @@ def run_jobs(
     jobs: Sequence[Job],
     n_jobs: int | None,
     *,
-    points: int,
+    variables: float,
     verbose: bool,
 ) -> list[Done]:
-    """Return ``[work(common, job) for job in jobs]``. `points` is their total size."""
+    """Return ``[work(common, job) for job in jobs]``. Their solves have so many `variables`."""
     backend, workers = _configured()
     workers, results = n_jobs or workers, dict[int, Done]()
     with progress(verbose, "jobs", len(jobs)) as advance:
@@ -51,7 +52,8 @@ def run_jobs(
             if workers and workers < 0:  # as joblib counts
                 workers = max(1, (os.cpu_count() or 1) + 1 + workers)
             with cores(None if workers == 1 else workers):
-                nanoseconds = 0 if workers == 1 else points * POINT_NANOSECONDS
+                threaded = workers > 1 if workers else variables >= WORTH_THREADS
+                nanoseconds = math.inf if threaded else 0
                 share(lambda i: keep(i, work(common, jobs[i])), range(len(jobs)), nanoseconds)
     return [results[number] for number in range(len(jobs))]
 

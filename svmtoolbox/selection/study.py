@@ -50,10 +50,12 @@ class Study:
         """The held-out outputs, by option, C, lambda, epsilon and row; NaN without an optimum."""
         groups = self._groups()
         jobs = list(product(range(len(samples)), groups))
-        fits = len(samples) * len(self.splits) * len(costs) * len(self.ridges) * len(self.epsilons)
+        # A regression has two variables on a point; one against one has one for each rival.
+        each = 2 if self.task.classes is None else len(self.task.labels) - 1
+        variables = sum(len(train) for train, _ in self.splits) * each / len(groups)
         study = replace(self, samples=samples, costs=costs)
         found = run_jobs(
-            Study._on_splits, study, jobs, n_jobs, points=fits * len(self.task.y), verbose=verbose
+            Study._on_splits, study, jobs, n_jobs, variables=variables, verbose=verbose
         )
         count = len(groups)
         return np.array(
