@@ -13,6 +13,8 @@ from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
+ARITHMETIC: Any = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+
 
 class _ForgivingCache(FunctionCache):
     """A damaged file or a full disk costs a compilation, not the call."""
@@ -32,8 +34,9 @@ class _ForgivingCache(FunctionCache):
 
 def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """Compile at the first call, free of the GIL, with sums that may be reordered to vectorise."""
-    options |= {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
-    dispatcher: Any = numba.njit(**options)(function)
+    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **ARITHMETIC, **options)(
+        function
+    )
     with suppress(RuntimeError):  # no folder is writable: each process compiles for itself
         dispatcher._cache = _ForgivingCache(function)
     return dispatcher
@@ -45,6 +48,12 @@ def compiled_in_place(function: Callable[..., Any]) -> Any:
     It counts no references to arrays, which would double the time of a short step.
     """
     return compiled(function, _nrt=False)
+
+
+def subroutine(function: Callable[..., Any]) -> Any:
+    """A part of such a loop. LLVM inlines it, in far less time than numba would take."""
+    wrappers: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(_nrt=False, forceinline=True, **wrappers, **ARITHMETIC)(function)
 
 
 def lowered(generate: Callable[..., Any], typer: Callable[..., Any]) -> Callable[[Any], Any]:

@@ -12,7 +12,7 @@ import numpy as np
 from ..conventions.types import Array, Index
 from ..kernels.blocks import SMO_LANES, Blocks, aligned, padded_length
 from ..kernels.fused import fill_row, pack
-from ..runtime.jit import compiled, compiled_in_place, larger, tag, tagged
+from ..runtime.jit import compiled, compiled_in_place, larger, subroutine, tag, tagged
 from . import tuning
 
 HUGE = 1e18  # the mask, in units of the gap: its square still fits in a float32
@@ -23,8 +23,8 @@ KINDS = 4  # for each group; a variable at its lower bound is of kind 0, at its 
 @numba.njit(inline="always")
 def _update(
     kernel: Any,
-    i: int,
-    j: int,
+    p: int,
+    q: int,
     move: Any,
     paired: Any,
     slope: Any,
@@ -33,13 +33,13 @@ def _update(
     start: Any,
     stop: Any,
 ) -> Any:
-    """Add row i, less row j if `paired`, to the slopes. Return the steepest rise and fall.
+    """Add row p, less row q if `paired`, to the slopes. Return the steepest rise and fall.
 
     The rows are subtracted first, so that a long move between two copies of a point adds exactly 0.
     """
     rise = fall = slope.dtype.type(-HUGE)
     for k in range(np.uintp(start), np.uintp(stop)):
-        value = slope[k] + move * (kernel[np.uintp(i), k] - paired * kernel[np.uintp(j), k])
+        value = slope[k] + move * (kernel[np.uintp(p), k] - paired * kernel[np.uintp(q), k])
         slope[k] = value
         rise, fall = (
             larger(rise, tagged(up[k] - value, k)),
@@ -73,7 +73,7 @@ def _partner(
     return tag(best)
 
 
-@numba.njit(inline="always")
+@subroutine
 def _row(kernel: Any, slots: Any, filled: int, panels: Any, points: Any, i: int) -> Any:
     """Where variable i's row is, once it has been computed; and how many have been."""
     if slots[i] < 0:
@@ -103,7 +103,7 @@ class Pace(NamedTuple):
     coupled: float = tuning.COUPLED
 
 
-@numba.njit(inline="always")
+@subroutine
 def _smo_on_block(
     kernel: Array, points: Array, index: Index, variables: Any, pace: Any, work: Array, marks: Index
 ) -> tuple[int, float, bool, int]:
@@ -111,6 +111,8 @@ def _smo_on_block(
 
     `kernel` is their block, in either precision; or room for it, if there are `points`. They are
     sorted by group, and a pair keeps the sum of its group; without groups, variables move alone.
+    `work` and `marks` are room, since nothing is allocated here. Returns what `smo` does, with
+    rows for values.
     """
     groups, levels, ridge, lower, upper, a, gradient = variables
     unit, goal, most, overshoot, slight, coupled = pace
@@ -118,7 +120,7 @@ def _smo_on_block(
     # Slopes are measured from the levels and in units of the gap, so that the small ones, which
     # matter, keep their digits. Padding is a run of variables that cannot move.
     slope, diagonal, up, down, panels = work[0], work[1], work[2], work[3], work[4:]
-    slots, starts, count, filled = marks[0], marks[1], 0, 0
+    slots, starts, count, filled = marks[0], marks[1], 0, np.intp(0)
     pack(panels, points)
     padded = min(kernel.shape[1], size + -size % SMO_LANES)
     for k in range(size, padded):
@@ -134,8 +136,9 @@ def _smo_on_block(
         up[k], down[k] = 0 if a[v] < upper[v] else -HUGE, 0 if a[v] > lower[v] else -HUGE
     starts[count] = padded
 
+    # p and q are the rows of `kernel` that hold the variables i and j.
     i = j = q = steps = group = settled = 0
-    p, filled = _row(kernel, slots, filled, panels, points, 0)
+    p, filled = _row(kernel, slots, filled, panels, points, np.intp(0))
     move, paired = real(0), real(len(levels) > 0)
     gap, curved = 0.0, False
     while True:
@@ -180,10 +183,8 @@ def _smo_on_block(
             likeness = 1 - curvature / (2 * (diagonal[i] + diagonal[j])) if len(levels) else 1.0
             beyond = (overshoot - 1) * min(max(likeness * (1 / coupled), 0.0), 1.0)
             step = min(step, (1 + beyond) * descent / curvature)
-        if not (
-            0 < step * per_unit < HUGE**8 and descent > 0
-        ):  # a ray, or the end of the precision
-            break
+        if not (0 < step * per_unit < HUGE**8 and descent > 0):
+            break  # a ray, or the end of the precision
         a[u] = upper[u] if step == rise_room else min(a[u] + rises * step, upper[u])
         a[v] = lower[v] if step == fall_room else max(a[v] - falls * step, lower[v])
         move = real((step if rises else -step) * per_unit)

@@ -113,12 +113,8 @@ def pair_steps(
 
     For machines side by side, `free` and the steps are those of the average one.
     """
-    s, history, machines = (
-        state,
-        state.history,
-        len(blocks.layout),
-    )
-    itemsize = blocks.values.itemsize
+    s, history = state, state.history
+    machines, itemsize = len(blocks.layout), blocks.values.itemsize
     size, taken, burst = len(index) // machines, 0, tuning.BURST // len(index)
     step_cost = tuning.STEP_COST + tuning.SWEEP_COST * size * itemsize
     newton_cost = tuning.NEWTON_COST + (0 if history.stiff else free**3 * tuning.CHOLESKY_COST)
