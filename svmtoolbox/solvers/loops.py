@@ -103,7 +103,7 @@ class Pace(NamedTuple):
     coupled: float = tuning.COUPLED
 
 
-@subroutine
+@compiled_in_place
 def _smo_on_block(
     kernel: Array, points: Array, index: Index, variables: Any, pace: Any, work: Array, marks: Index
 ) -> tuple[int, float, bool, int]:
@@ -111,8 +111,7 @@ def _smo_on_block(
 
     `kernel` is their block, in either precision; or room for it, if there are `points`. They are
     sorted by group, and a pair keeps the sum of its group; without groups, variables move alone.
-    `work` and `marks` are room, since nothing is allocated here. Returns what `smo` does, with
-    rows for values.
+    `work` and `marks` are room, since nothing is allocated here. Returns what `smo` does.
     """
     groups, levels, ridge, lower, upper, a, gradient = variables
     unit, goal, most, overshoot, slight, coupled = pace
@@ -196,7 +195,7 @@ def _smo_on_block(
 
     for k in range(size):
         gradient[index[k]] += unit * slope[k]
-    return steps, gap, curved, filled
+    return steps, gap, curved, filled * size
 
 
 @compiled_in_place
@@ -215,11 +214,11 @@ def _smo_on_blocks(
         first, size, offset, stride = layout[m, 0], layout[m, 1], layout[m, 2], layout[m, 3]
         block = values[offset : offset + size * stride].reshape(size, stride)
         own = slice(first, first + size)
-        steps, gap, bent, rows = _smo_on_block(
+        steps, gap, bent, own_values = _smo_on_block(
             block, points[own], index[own], variables, pace, work, marks
         )
         total, worst, curved = total + steps, worst if gap <= worst else gap, curved or bent
-        computed += rows * size
+        computed += own_values
     return total, worst, curved, computed
 
 
@@ -236,9 +235,10 @@ def smo(
     work = aligned((4 + (points.shape[1] if len(points) else 0)) * length, values.dtype)
     work[:] = 0
     marks = np.empty((2, length + 1), np.intp)
-    return _smo_on_blocks(
-        *blocks, index, tuple(variables), tuple(pace), work.reshape(-1, length), marks
-    )
+    shared = index, tuple(variables), tuple(pace), work.reshape(-1, length), marks
+    if len(layout) == 1:  # most scripts then never compile the loop over machines
+        return _smo_on_block(blocks.block(0), points, *shared)
+    return _smo_on_blocks(values, layout, points, *shared)
 
 
 @compiled
