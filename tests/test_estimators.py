@@ -266,3 +266,12 @@ def test_pipelines_searches_and_probabilities_on_an_svmlight_file(spam, tmp_path
         CalibratedClassifierCV(search.best_estimator_, cv=3).fit(x, y).predict_proba(x)[:, 1]
     )
     assert probability[y > 0].mean() > 0.7 > 0.3 > probability[y < 0].mean()
+
+
+def test_each_pair_counts_its_own_steps():
+    rng = np.random.default_rng(0)
+    y = np.repeat(np.arange(4), 150)
+    x = rng.normal(size=(600, 2)) + 4 * np.array([[0, 0], [0, 0], [3, 0], [0, 3]])[y]
+    model = estimators.SVC(C=100).fit(x, y)
+    assert model.n_iter_.sum() == model.info_.iterations
+    assert 0 < 3 * model.n_iter_[1:].max() < model.n_iter_[0]  # only the first two overlap

@@ -196,7 +196,9 @@ def test_a_solver_that_misses_hands_over(blobs, monkeypatch):
 def test_a_survey_changes_nothing(blobs):
     x, y = blobs(400)
     problem = margin_problem(Stored(svmkernel(x), True), y, np.full(400, 10.0), 0, None)
-    state = choice.Attempt(problem, 1e-6, History(lambda *_: None)).state_at_zero()
+    state = choice.Attempt(
+        problem, 1e-6, History(lambda *_: None, np.zeros(1, int))
+    ).state_at_zero()
     before = copy.deepcopy({k: v for k, v in vars(state).items() if isinstance(v, np.ndarray)})
     now = survey(state, np.arange(400))
     now.split((np.inf, -np.inf), (10, 10))

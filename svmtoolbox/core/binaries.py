@@ -70,6 +70,5 @@ class Binaries:
         solution = solve_margin(problem, ridge, by_smo, start)
         fit, a = Fit.of(problem, solution), solution.a
         squared_norms = (a * (solution.gradient - ridge * a + self.signs)) @ marks
-        fit.report.steps *= gram.machines  # they are not told apart
         sizes = gram.counts(fit.support)
         return replace(fit, sizes=sizes, bias=fit.bias.T, margin=squared_norms**-0.5)

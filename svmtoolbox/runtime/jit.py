@@ -13,7 +13,13 @@ from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
-ARITHMETIC: Any = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+OPTIONS: Any = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract"},
+    "no_cfunc_wrapper": True,  # nothing calls these from C
+}
+IN_PLACE: Any = {"_nrt": False}  # no allocation, and no counting of references to arrays
 
 
 class _ForgivingCache(FunctionCache):
@@ -34,9 +40,7 @@ class _ForgivingCache(FunctionCache):
 
 def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """Compile at the first call, free of the GIL, with sums that may be reordered to vectorise."""
-    dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **ARITHMETIC, **options)(
-        function
-    )
+    dispatcher: Any = numba.njit(**OPTIONS, **options)(function)
     with suppress(RuntimeError):  # no folder is writable: each process compiles for itself
         dispatcher._cache = _ForgivingCache(function)
     return dispatcher
@@ -47,13 +51,14 @@ def compiled_in_place(function: Callable[..., Any]) -> Any:
 
     It counts no references to arrays, which would double the time of a short step.
     """
-    return compiled(function, _nrt=False)
+    return compiled(function, **IN_PLACE)
 
 
 def subroutine(function: Callable[..., Any]) -> Any:
     """A part of such a loop. LLVM inlines it, in far less time than numba would take."""
-    wrappers: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(_nrt=False, forceinline=True, **wrappers, **ARITHMETIC)(function)
+    return numba.njit(**OPTIONS | IN_PLACE | {"forceinline": True, "no_cpython_wrapper": True})(
+        function
+    )
 
 
 def lowered(generate: Callable[..., Any], typer: Callable[..., Any]) -> Callable[[Any], Any]:

@@ -41,7 +41,8 @@ def solve(problem: Problem, settings: Settings, start: Array | None = None) -> S
                 closed = np.log(gap / state.scale()) / np.log(min(settings.tol, 0.5))
                 advance(50 * np.mean(state.violations() <= 0) + 49 * np.clip(closed, 0, 1))
 
-        solution = Attempt(problem, settings.tol, History(watch, settings.limit)).run(first, start)
+        history = History(watch, np.zeros(problem.gram.machines, np.intp), settings.limit)
+        solution = Attempt(problem, settings.tol, history).run(first, start)
         if not solution.report.failure:
             advance(100)
         elif not settings.keeps_failure:
@@ -184,7 +185,8 @@ class Attempt:
         names, free = list(dict.fromkeys(self.names)), len(state.free())
         at_bound = int(np.count_nonzero(a)) - free
         report = Report(names, self.history.phases, verdict.violation, free, at_bound, indefinite)
-        report.steps = [self.history.steps]
+        together = problem.gram.machines > 1
+        report.steps = self.history.machine_steps.tolist() if together else [self.history.steps]
         return Solution(a, multipliers, state.gradient.copy(), float(objective), report)
 
     def diagnosis(self, violation: float) -> str:

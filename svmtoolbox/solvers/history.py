@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..conventions.types import Array
+from ..conventions.types import Array, Index
 from ..runtime.threads import checkpoint
 from .limits import UNLIMITED, Crawling, Limit, Stopped
 from .problem import Phase
@@ -17,6 +17,7 @@ class History:
     """All the states of one solve share this."""
 
     watch: Callable[[Any, float], None]  # is shown the whole problem's `State`, and its gap
+    machine_steps: Index  # for machines side by side, each one's share of the `steps`
     limit: Limit = UNLIMITED
     steps: int = 0
     allowance: float = np.inf  # nanoseconds, as `count` is told them, so that solves repeat

@@ -1,7 +1,8 @@
 """The compiled loops of SMO. Each takes plain arrays, and a bounded number of steps.
 
 The sweeps are free of branches, so that they vectorise: a bound is a huge additive mask, and an
-arg-max is a max over values that carry their index in their lowest bits.
+arg-max is a max over values that carry their index in their lowest bits. numba's disk cache does
+not notice an edit to `fill_row`, which they inline: delete ``__pycache__`` after one.
 """
 
 from typing import Any, NamedTuple
@@ -111,7 +112,7 @@ def _smo_on_block(
 
     `kernel` is their block, in either precision; or room for it, if there are `points`. They are
     sorted by group, and a pair keeps the sum of its group; without groups, variables move alone.
-    `work` and `marks` are room, since nothing is allocated here. Returns what `smo` does.
+    `work` and `marks` are room, since nothing is allocated here. Returns as `smo` does.
     """
     groups, levels, ridge, lower, upper, a, gradient = variables
     unit, goal, most, overshoot, slight, coupled = pace
@@ -208,26 +209,27 @@ def _smo_on_blocks(
     pace: Any,
     work: Array,
     marks: Index,
-) -> tuple[int, float, bool, int]:
-    total, worst, curved, computed = 0, 0.0, False, 0
+    steps: Index,
+) -> tuple[float, bool, int]:
+    worst, curved, computed = 0.0, False, 0
     for m in range(len(layout)):
         first, size, offset, stride = layout[m, 0], layout[m, 1], layout[m, 2], layout[m, 3]
         block = values[offset : offset + size * stride].reshape(size, stride)
         own = slice(first, first + size)
-        steps, gap, bent, own_values = _smo_on_block(
+        steps[m], gap, bent, own_values = _smo_on_block(
             block, points[own], index[own], variables, pace, work, marks
         )
-        total, worst, curved = total + steps, worst if gap <= worst else gap, curved or bent
+        worst, curved = worst if gap <= worst else gap, curved or bent
         computed += own_values
-    return total, worst, curved, computed
+    return worst, curved, computed
 
 
 def smo(
     blocks: Blocks, index: Index, variables: Variables, pace: Pace
-) -> tuple[int, float, bool, int]:
+) -> tuple[Index, float, bool, int]:
     """SMO on each of the `blocks`, whose variables are `index`.
 
-    Returns the number of steps, the largest gap left, whether curvature was ever negative, and
+    Returns the steps on each, the largest gap left, whether curvature was ever negative, and
     how many kernel values were computed.
     """
     values, layout, points = blocks
@@ -236,9 +238,12 @@ def smo(
     work[:] = 0
     marks = np.empty((2, length + 1), np.intp)
     shared = index, tuple(variables), tuple(pace), work.reshape(-1, length), marks
+    steps = np.empty(len(layout), np.intp)
     if len(layout) == 1:  # most scripts then never compile the loop over machines
-        return _smo_on_block(blocks.block(0), points, *shared)
-    return _smo_on_blocks(values, layout, points, *shared)
+        steps[0], gap, curved, computed = _smo_on_block(blocks.block(0), points, *shared)
+    else:
+        gap, curved, computed = _smo_on_blocks(values, layout, points, *shared, steps)
+    return steps, gap, curved, computed
 
 
 @compiled

@@ -127,7 +127,10 @@ def pair_steps(
     for done in range(0, max(most, 1), burst):
         history.checkpoint()
         pace = loops.Pace(float(gap), float(goal), min(burst, most - done), overshoot)
-        steps, left, curved, values = loops.smo(blocks, index, variables, pace)
+        each, left, curved, values = loops.smo(blocks, index, variables, pace)
+        steps = sum(each.tolist())
+        if state.gram.machines > 1:
+            history.machine_steps[state.groups[index[blocks.layout[:, 0]]]] += each
         nanoseconds = tuning.CALL_COST + steps * step_cost + values * tuning.ENTRY_COST
         history.count(steps, values, itemsize == 4, nanoseconds)
         history.indefinite |= curved and itemsize == 8

@@ -107,11 +107,12 @@ class State:
         vectors = {name: getattr(self, name)[where] for name in PER_VARIABLE if name != "basis"}
         vectors |= {"basis": np.ones((len(gram), 1)), "groups": np.zeros(len(gram), np.intp)}
         own = replace(self, gram=gram, count=1, multipliers=self.multipliers[[number]], **vectors)
-        own.scale_of = lambda _: self.scale()
+        own.scale_of, before = lambda _: self.scale(), self.history.steps
         try:
             yield own, where
         finally:
             self.a[where], self.gradient[where], self.error[where] = own.a, own.gradient, own.error
+            self.history.machine_steps[number] += self.history.steps - before
             self.multipliers[number] = own.multipliers[0]
 
     def has_single(self) -> bool:
