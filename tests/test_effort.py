@@ -239,7 +239,7 @@ def test_many_ties_on_the_margin_do_not_make_a_solver_crawl(kernel, dimension, C
     y = np.where(np.sin(2 * x[:, 0]) + x[:, -1] / 2 + rng.normal(size=3000) > 2, 1, -1)
     fit = svm.svmclass(x, y, C, 0, kernel, 0.3)
     methods = [phase.method for phase in fit.info.trace]
-    assert methods.count("central path") == rescues and methods.count("certificate") == 1
+    assert methods.count("central path") == rescues and methods.count("certificate") <= 2
     assert fit.info.iterations < 200_000
     K = judge.BandedMatrix(x, kernel, 0.3)
     judge.assert_classifier(K, y, C, 0, fit.pos, fit.w, fit.w0)

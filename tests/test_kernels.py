@@ -17,6 +17,7 @@ import svmtoolbox as svm
 from svmtoolbox import product_kernel, svmclass, svmkernel, svmval
 from svmtoolbox.kernels import cache, loops
 from svmtoolbox.kernels.computed import Computed
+from svmtoolbox.kernels.distances import Differences
 from svmtoolbox.kernels.exact import exact_product
 from svmtoolbox.kernels.fused_gram import Fused
 from svmtoolbox.kernels.gram import Augmented, Reindexed, Stored
@@ -198,6 +199,17 @@ def test_scale_follows_the_units_and_suits_many_features(name):
     assert_allclose(svm.svmval(x[100:], *fit[:3], name, fit.kerneloption), f)
     with pytest.raises(ValueError, match="fit.kerneloption"):
         svm.svmval(x, np.array(fit.xsup), np.array(fit.w), fit.w0, name, "scale")
+
+
+@pytest.mark.parametrize("tuned", [False, True])
+@pytest.mark.parametrize(("columns", "filled"), [(8, 0.7), (3000, 0.002), (5, 0)])
+@pytest.mark.parametrize("power", [1, 2])
+def test_differences_of_sparse_points(columns, filled, power, tuned):
+    rng = np.random.default_rng(0)
+    x, z = (rng.normal(size=(n, columns)) * (rng.random((n, columns)) < filled) for n in (70, 45))
+    x[3], z[-1], z[0], weights = 0, 0, x[0], rng.random(columns)
+    found = Differences(weights, power, tuned=tuned)(sparse.csr_array(x), sparse.csr_array(z))
+    assert_allclose(found, -(np.abs(x[:, None] - z) ** power) @ weights, rtol=1e-13)
 
 
 def test_scale_is_scikit_learns_on_sparse_points_too():

@@ -13,6 +13,8 @@ from .measures import Dot, Measure, filled_means, loses_digits, minus_row, squar
 FAR = 5e3  # past this |u|^2, in widths, |u|^2 + |v|^2 - 2u'v has lost too many digits
 CENTRED_ON = 128  # points, whose mean is near enough to that of all
 MANY_FEATURES, NEAR = 200, 50  # with more, and |u|^2 under so many widths, centring is not worth it
+SPARSE_ENTRY = 40  # dense features whose differences cost as much as one sparse entry's
+MOST_DENSE = 2000  # features to which a tile of sparse points may be filled in
 EMBEDDED_AT_ONCE = 2**17  # entries: 1 MB, which stays in the cache
 
 
@@ -56,6 +58,15 @@ class Differences(Measure):
 
         side, partner = csr_array(side), csr_array(partner)
         weights = np.broadcast_to(self.weights, side.shape[1])
+        used = np.union1d(side.indices, partner.indices)
+        entries = (side.nnz + partner.nnz) / (side.shape[0] + partner.shape[0] or 1)
+        if 0 < len(used) <= min(SPARSE_ENTRY * entries, MOST_DENSE):
+            narrow = replace(self, weights=weights[used] if np.ndim(self.weights) else self.weights)
+            return narrow(dense(side[:, used]), dense(partner[:, used]))
+        if self.tuned:
+            from .loops import sparse_differences
+
+            return sparse_differences(side, partner, -weights, self.power)
         tile = np.empty((side.shape[0], partner.shape[0]))
         for j in range(tile.shape[1]):
             tile[:, j] = abs(side - partner[np.full(len(tile), j)]) ** self.power @ -weights

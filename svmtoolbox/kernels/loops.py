@@ -1,6 +1,7 @@
 """Compiled loops over kernel values. Import this module only where a job is large."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -75,6 +76,29 @@ def sparse_product(left: Points, right: Points) -> Array:
     tile = np.zeros((left.shape[0], right.shape[1]))
     _add_product(*_csr_arrays(left), *_csr_arrays(right), tile)
     return tile
+
+
+def sparse_differences(left: Points, right: Points, weights: Array, power: int) -> Array:
+    """sum_l weights_l |u_l - v_l|^power, between the rows of two CSR matrices."""
+    tile = np.empty((left.shape[0], right.shape[0]))
+    sides = (_csr_arrays(side.sorted_indices()) for side in (left, right))
+    _merge_rows(*sides, weights, power, tile)
+    return tile
+
+
+@compiled
+def _merge_rows(left: Any, right: Any, weights: Array, power: int, tile: Array) -> None:
+    (starts, features, u), (their_starts, their_features, v) = left, right
+    for i in range(tile.shape[0]):
+        for j in range(tile.shape[1]):
+            k, m, total = starts[i], their_starts[j], 0.0
+            while k < starts[i + 1] or m < their_starts[j + 1]:
+                own = features[k] if k < starts[i + 1] else len(weights)
+                other = their_features[m] if m < their_starts[j + 1] else len(weights)
+                gap = abs((u[k] if own <= other else 0) - (v[m] if other <= own else 0))
+                total += weights[min(own, other)] * (gap if power == 1 else gap * gap)
+                k, m = k + (own <= other), m + (other <= own)
+            tile[i, j] = total
 
 
 def _csr_arrays(matrix: Points) -> tuple[Array, ...]:
