@@ -68,10 +68,10 @@ def gaussian(folder):
 
 def held_out(folder):
     """Tasks that played no part in tuning."""
-    chosen = [mixture(1400, 7, 3), mixture(5500, 30, 5, 0.8, spread=4), mixture(12_000, 4, 20, 0.6)]
-    chosen += [mixture(6500, 250, 5, spread=7), checkerboard(24_000, 30, 0.5, 0.03)]
-    chosen += [replace(t, C=3, sigma=1.6) for t in some(folder, "magic", size=9000)]
-    chosen += [replace(t, C=30, sigma=2.5) for t in some(folder, "letter", size=8000)]
+    chosen = [mixture(1600, 12, 2), mixture(4500, 40, 8, 0.9, spread=5), mixture(14_000, 6, 4, 0.7)]
+    chosen += [mixture(7500, 180, 3, spread=6), checkerboard(18_000, 50, 0.4, 0.05)]
+    chosen += [replace(t, C=20, sigma=3) for t in some(folder, "magic", size=11_000)]
+    chosen += [replace(t, C=5, sigma=2) for t in some(folder, "letter", size=6500)]
     for t in chosen:
         yield t, classify(t), fits("SVC", t, C=t.C)
 

@@ -17,6 +17,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 import svmtoolbox as svm
 from svmtoolbox.core.binaries import Binaries
+from svmtoolbox.kernels.components import BlockDiagonal
 
 
 def assert_effort(fit, size, methods, values, steps):
@@ -193,6 +194,19 @@ def test_machines_that_crawl_in_step_go_on_alone(monkeypatch):
     x, y = classes_of([300, 350, 400, 450], 3, 1)
     fit = svm.svmmulticlassoneagainstone(x, y, 4, 100, 1e-8, "gaussian", 1)
     assert_each_pair(fit, x, y, 100, "gaussian", 1)
+
+
+def test_far_clusters_side_by_side_get_exact_differences_without_being_held(monkeypatch):
+    twins, refine = [], BlockDiagonal.more_accurate
+    monkeypatch.setattr(
+        BlockDiagonal, "more_accurate", lambda *a: twins.append(refine(*a)) or twins[-1]
+    )
+    monkeypatch.setattr(Binaries, "_alone", pytest.fail)
+    x, y = classes_of([200, 250, 300], 2, 1)
+    x[::2] += 500
+    fit = svm.svmmulticlassoneagainstone(x, y, 3, 1e4, 1e-8, "gaussian", 1)
+    assert twins[0] is not None and not twins[0].held
+    assert_each_pair(fit, x, y, 1e4, "gaussian", 1)
 
 
 def test_small_machines_compute_only_the_rows_that_they_use():

@@ -54,10 +54,8 @@ class Binaries:
         rows, signs = self.rows[run], self.signs[run]
         basis = None if self.basis is None else self.basis[rows]
         whole = np.array_equal(rows, np.arange(len(self.gram)))
-        gram, guess = (
-            self.gram if whole else self.gram.subset(rows),
-            None if start is None else start[run],
-        )
+        gram = self.gram if whole else self.gram.subset(rows)
+        guess = None if start is None else start[run]
         return self.machine(gram, signs, cost[run], ridge, basis, settings, guess)
 
     def _together(self, cost: Array, ridge: float, settings: Settings, start: Array | None) -> Fit:

@@ -125,10 +125,6 @@ class Fit:
         }
         return replace(self, **scaled)
 
-    def among(self, rows: Index) -> "Fit":
-        """The same model, if it was trained on these `rows` of a larger set."""
-        return replace(self, support=rows[self.support])
-
     def evaluate(self, gram: Gram, rows: Index, basis: Array | None = None) -> Array:
         """f on some `rows` of `gram` and of `basis`, with a column for each machine."""
         trend = self.bias.T if basis is None else basis[rows] @ self.bias.T
@@ -144,8 +140,7 @@ class Fit:
 
     def machines(self, run: slice) -> "Fit":
         """Some of these machines, to be evaluated. What is summed over machines is still all's."""
-        first, sizes = self.sizes[: run.start].sum(), self.sizes[run]
-        terms = slice(first, first + sizes.sum())
+        terms, sizes = terms_of(run, self.sizes), self.sizes[run]
         parts = {name: getattr(self, name)[terms] for name in ("support", "weights", "free")}
         return replace(self, sizes=sizes, bias=self.bias[run], margin=self.margin[run], **parts)
 
@@ -165,6 +160,11 @@ class Fit:
 def slices(sizes: Index) -> Iterator[slice]:
     """Runs of these `sizes`, one after another."""
     return (slice(end - size, end) for end, size in zip(sizes.cumsum().tolist(), sizes.tolist()))
+
+
+def terms_of(machines: slice, sizes: Index) -> slice:
+    """Where the terms of some `machines` stand, among runs of these `sizes`."""
+    return slice(sizes[: machines.start].sum(), sizes[: machines.stop].sum())
 
 
 def basis_or_ones(basis: Array | None, size: int) -> Array:

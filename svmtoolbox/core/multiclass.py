@@ -17,7 +17,7 @@ from ..solvers.problem import Problem
 from ..solvers.settings import Settings
 from .binaries import Binaries, Machine
 from .classification import NOT_SEPARABLE, classify
-from .fit import Duality, Fit, slices
+from .fit import Duality, Fit, slices, terms_of
 
 Pair = tuple[int, int | None]  # a class, and its rival or None for all the rest
 TWO_RUNS = 4000  # points of all machines, from which a second core repays a second run's Python
@@ -96,9 +96,8 @@ class Guess(NamedTuple):
     sizes: Index
 
     def of(self, machines: slice) -> "Guess":
-        first, sizes = self.sizes[: machines.start].sum(), self.sizes[machines]
-        terms = slice(first, first + sizes.sum())
-        return Guess(self.points[terms], self.weights[terms], sizes)
+        terms = terms_of(machines, self.sizes)
+        return Guess(self.points[terms], self.weights[terms], self.sizes[machines])
 
     def on(self, rows: Index, sizes: Index) -> Array:
         """The weights on the same machines' `rows`. Those on other points are dropped."""

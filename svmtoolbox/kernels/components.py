@@ -47,11 +47,21 @@ class BlockDiagonal(Gram):
             block[np.ix_(left, right)] = self.base.block(*points)
         return block
 
+    def product(
+        self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
+    ) -> Array:
+        rows = np.arange(len(self)) if rows is None else rows
+        ends, row_ends = (side.searchsorted(self.starts[1:-1]) for side in (index, rows))
+        terms = np.split(self.points[index], ends), np.split(weights, ends)
+        parts = zip(*terms, np.split(self.points[rows], row_ends))
+        return np.concatenate([self.base.product(*part) for part in parts])
+
     def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
         largest = np.zeros(len(self.base))
         np.maximum.at(largest, self.points, np.abs(weights))
         twin = self.base.more_accurate(largest, tolerance)
-        return HeldDiagonal(twin, self.points, self.sizes) if twin else None
+        kind = HeldDiagonal if self.held else BlockDiagonal
+        return kind(twin, self.points, self.sizes) if twin else None
 
 
 class HeldDiagonal(BlockDiagonal):

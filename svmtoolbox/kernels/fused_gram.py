@@ -121,6 +121,8 @@ class Fused(Gram):
 class FusedDiagonal(BlockDiagonal):
     """Machines side by side, with a tile for each in one sweep."""
 
+    on_demand = True
+
     def __init__(self, base: Fused, points: Index, sizes: Index) -> None:
         super().__init__(base, points, sizes)
         self.joined = base.subset(points)

@@ -111,7 +111,7 @@ def _is_tall(state: State, features: Points) -> bool:
 def _solve_side_by_side(
     state: State, gram: BlockDiagonal, target: Array, tol: float, cold: bool
 ) -> None:
-    """Machines share their rounds. If those crawl, each goes on alone, with all the methods."""
+    """Machines share their rounds. If they cannot, or crawl, each goes on alone."""
     everything, history = np.arange(len(state)), state.history
     tol *= tuning.FINE if len(gram.base) <= tuning.FEW else 1
     if gram.held:
@@ -119,7 +119,7 @@ def _solve_side_by_side(
         now = survey(state, everything)
         if now.gap > tol * now.scale:
             solve_block(state, everything, now, tol * now.scale)
-    else:
+    elif gram.on_demand:
         in_step = partial(_by_working_sets, state, target, tol, cold, solve_block)
         if history.finishes_within(tuning.IN_STEP_COST * float(gram.sizes @ gram.sizes), in_step):
             return

@@ -100,13 +100,11 @@ def _primal_step(
 
     excess = np.append(np.zeros(rank), exact_product(state.basis.T, state.a) - target)
 
-    step, free = np.minimum(np.maximum(wish, lower), upper), np.empty(len(wish), np.intp)
-    count = np.count_nonzero(inside := (lower < step) & (step < upper))
-    free[:count], regulariser = (
-        inside.nonzero()[0],
-        np.diag(np.where(own, 1, tuning.FLAT / ridge.max())),
-    )
-    softness = 1 / ridge
+    softness, regulariser = 1 / ridge, np.diag(np.where(own, 1, tuning.FLAT / ridge.max()))
+    step = np.minimum(np.maximum(wish, lower), upper)
+    inside = ((lower < step) & (step < upper)).nonzero()[0]
+    free, count = np.empty(len(step), np.intp), len(inside)  # the first `count` are listed
+    free[:count] = inside
     for _ in range(tuning.PRIMAL_NEWTON_STEPS):
         state.history.checkpoint()
         rows = free[:count]
