@@ -243,17 +243,22 @@ def test_a_shortlist_keeps_exact_ties_in_row_order(dimension, offset, form):
 
 
 @pytest.mark.parametrize(
-    ("kernel", "dimension", "C", "rescues"),
-    [("gaussian", 1, 1e5, 0), ("gaussian", 2, 1, 0), ("linear", 150, 1e4, 1)],
+    ("kernel", "dimension", "C", "rescues", "certificates"),
+    [("gaussian", 1, 1e5, 0, 2), ("gaussian", 2, 1, 0, 1), ("linear", 150, 1e4, 1, 1)],
 )
-def test_many_ties_on_the_margin_do_not_make_a_solver_crawl(kernel, dimension, C, rescues):
+def test_many_ties_on_the_margin_do_not_make_a_solver_crawl(
+    kernel, dimension, C, rescues, certificates
+):
     """Under noise, a rare class is hardly worth predicting, and many points tie on the margin."""
     rng = np.random.default_rng(0)
     x = rng.normal(size=(3000, dimension))
     y = np.where(np.sin(2 * x[:, 0]) + x[:, -1] / 2 + rng.normal(size=3000) > 2, 1, -1)
     fit = svm.svmclass(x, y, C, 0, kernel, 0.3)
     methods = [phase.method for phase in fit.info.trace]
-    assert methods.count("central path") == rescues and methods.count("certificate") <= 2
+    assert (
+        methods.count("central path") == rescues
+        and 1 <= methods.count("certificate") <= certificates
+    )
     assert fit.info.iterations < 200_000
     K = judge.BandedMatrix(x, kernel, 0.3)
     judge.assert_classifier(K, y, C, 0, fit.pos, fit.w, fit.w0)

@@ -16,7 +16,7 @@ from ..kernels.gram import Gram
 from ..kernels.memory import runs_side_by_side
 from ..solvers.problem import NoMinimum
 from ..solvers.settings import Settings
-from .task import Fold, Machine, Task
+from .task import Fold, Task, TrainingSet
 
 Trainer = Callable[[Array, float, Settings, Array | None], Fit]  # cost, ridge, settings, start
 
@@ -35,7 +35,7 @@ def held_out_outputs(
     sizes, most = [len(machine.rows) for machine in machines], len(machines) if task.plain else 1
     rows, walks = [], []
     for run in runs_side_by_side(gram, sizes, most, again=True) if machines else ():
-        joined = Machine(*map(np.concatenate, zip(*machines[run])))
+        joined = TrainingSet(*map(np.concatenate, zip(*machines[run])))
         train = _trainer(task, gram, joined, np.array(sizes[run]), epsilon)
         rows.append(joined.rows)
         walks.append(list(_along(train, joined.weights, costs, ridge, settings)))
@@ -57,7 +57,7 @@ def held_out_outputs(
         yield outputs
 
 
-def _trainer(task: Task, gram: Gram, run: Machine, sizes: Index, epsilon: float) -> Trainer:
+def _trainer(task: Task, gram: Gram, run: TrainingSet, sizes: Index, epsilon: float) -> Trainer:
     if task.classes is not None:
         return Binaries(gram, run.rows, run.targets, sizes, task.basis, again=True).train
     basis = None if task.basis is None else task.basis[run.rows]

@@ -43,7 +43,7 @@ class Task:
         return self.sample_weight * class_weights(self.class_weight, labels, totals)[self.classes]
 
 
-class Machine(NamedTuple):
+class TrainingSet(NamedTuple):
     """What one machine is trained on."""
 
     rows: Index
@@ -60,7 +60,7 @@ class Fold:
         self.majority = np.sign(task.y[rows].sum())
         labels = 0 * rows if task.classes is None else task.classes[rows]
         self.present, classes = np.unique(labels, return_inverse=True)
-        self.machines: list[Machine] = []  # none, if there is nothing to learn
+        self.machines: list[TrainingSet] = []  # none, if there is nothing to learn
         if len(self.present) < (1 if task.classes is None else 2):
             return
         targets, sizes = task.y[rows], np.array([len(rows)])
@@ -69,7 +69,9 @@ class Fold:
             places, targets, sizes = pair_rows(classes, rows_by_class(classes), pairs)
             rows = rows[places]
         weights = weights[rows]
-        self.machines = [Machine(rows[own], targets[own], weights[own]) for own in slices(sizes)]
+        self.machines = [
+            TrainingSet(rows[own], targets[own], weights[own]) for own in slices(sizes)
+        ]
 
     def outputs(self, scores: Array | None) -> Array:
         """From the machines' scores on the held-out rows: f; or for labels 1..K, graded votes."""

@@ -150,13 +150,10 @@ class Face:
         assert inverse is not None
         a, live, largest = self.a.copy(), np.zeros(len(self.a), bool), np.abs(direction).max()
         live[self.basic] = live[self.others] = True
-        while (
-            not self.state.history.spent() and np.abs(direction).max() > tuning.CANCELLED * largest
-        ):
+        history, cost = self.state.history, tuning.TURN_COST + len(a) ** 2 * tuning.CHOLESKY_COST
+        while not history.spent() and np.abs(direction).max() > tuning.CANCELLED * largest:
             checkpoint()
-            self.state.history.count(
-                nanoseconds=tuning.CALL_COST / 3 + len(a) ** 2 * tuning.CHOLESKY_COST
-            )
+            history.count(nanoseconds=cost)
             bounds, rooms = self._rooms(a, direction)
             first = int(rooms.argmin())
             length = min(max(rooms[first], 0), 1)
@@ -167,9 +164,8 @@ class Face:
             a[first], live[first] = bounds[first], False
             if (term := inverse.hold(first, rooms)) is None:
                 break
-            direction = (direction - term * (direction[first] / term[first])) * (
-                (1 - length) * live
-            )
+            turned = direction - term * (direction[first] / term[first])
+            direction = turned * ((1 - length) * live)
         before = self.basic, self.others, self.follow
         self._eliminate(live.nonzero()[0])
         drift = (self.a - a) @ self.basis
@@ -178,7 +174,7 @@ class Face:
         slope = self.slope + self.hessian @ (a - self.a)
         if (a - self.a) @ (slope + self.slope) < 0:
             self.a, self.slope = a, slope
-            self.state.history.stiff |= len(self.others) > tuning.STIFF
+            history.stiff |= len(self.others) > tuning.STIFF
             return True
         (self.basic, self.others, self.follow), self.inverse = before, None
         return False

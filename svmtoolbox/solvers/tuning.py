@@ -144,6 +144,7 @@ TRIED_FIRST = 1.5  # times its time goes to the other methods first, which are q
 ROW_COST, ENTRY_COST = 40, 1  # nanoseconds of a primal step: for each variable; for each entry
 PAIR_COST, SPARSE_PAIR_COST = 1 / 80, 7  # and for each pair of entries in a row of its Hessian
 CALL_COST = 1e5  # nanoseconds of Python, around a step of any Newton method
+TURN_COST = CALL_COST / 3  # the same, around one turn of a bent step
 
 # Coordinate descent
 COORDINATE_PENALTY = 0.05  # as PENALTY; more would slow every step
