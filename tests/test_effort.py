@@ -45,6 +45,16 @@ def test_gaussian_classifiers(blobs, size, dimension, C, sigma, values, steps):
     assert_effort(fit, size, "smo", values, steps)
 
 
+def test_momentum_carries_smo_along_a_flat_valley(monkeypatch):
+    """Without it, SMO takes some 200 steps for each support vector here."""
+    monkeypatch.setattr("svmtoolbox.solvers.smo.minimise_face", pytest.fail)
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2500, 20)) / np.arange(1, 21)
+    y = np.sin(2 * x[:, 0]) + x[:, 1] + 0.1 * rng.normal(size=2500)
+    fit = svm.svmreg(x, y, 100, 0.1, "gaussian", 1)
+    assert_effort(fit, 5000, "smo", 30, 80)
+
+
 def test_most_kernel_values_are_single(spam):
     trace = svm.svmclass(*spam, 10, 1e-9, "gaussian", 5).info.trace
     assert sum(p.double_values for p in trace) < sum(p.single_values for p in trace) / 4
@@ -218,6 +228,7 @@ def test_small_machines_compute_only_the_rows_that_they_use():
 
 def test_a_singular_face_takes_few_factorisations(monkeypatch):
     """Hundreds of free variables leave it, and most must cost no factor of their own."""
+    monkeypatch.setattr("svmtoolbox.solvers.tuning.CHOLESKY_COST", 0)  # so that SMO hands over
     sizes, factorise = [], lapack.dpotrf
     monkeypatch.setattr(
         lapack, "dpotrf", lambda matrix: sizes.append(len(matrix)) or factorise(matrix)

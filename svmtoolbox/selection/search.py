@@ -15,6 +15,7 @@ from .scoring import Scoring
 from .study import Study
 
 AXES = "kerneloption", "C", "lambda_", "epsilon"
+TIED = 1e-5  # of the least error: two certified fits of one model can differ by this much
 
 
 @dataclass
@@ -74,7 +75,8 @@ class Search:
     def best(self) -> tuple[int, ...]:
         errors = np.nan_to_num(self.errors(), nan=np.inf)
         remoteness = np.add.outer(self.options.remoteness(), self.costs.remoteness())
-        tied = np.where(errors == errors.min(), remoteness[..., None, None], np.inf)
+        least = np.isclose(errors, errors.min(), rtol=TIED, atol=0)
+        tied = np.where(least, remoteness[..., None, None], np.inf)
         return tuple(map(int, np.unravel_index(tied.argmin(), errors.shape)))
 
     def candidates(self) -> Struct:

@@ -148,7 +148,8 @@ def svmselect(
         How far the score falls short of a perfect one, such as 1 - AUC. A list of epsilon adds
         an axis. NaN, with a warning, where a candidate has no certified optimum.
     C, lambda_, kerneloption
-        The best candidates. A tie goes to the first, or to the middle of a grid that was left out.
+        The best candidates. Errors that agree to five digits are a tie, which goes to the first, or
+        to the middle of a grid that was left out.
     fit : tuple
         `svmclass`, `svmmulticlassoneagainstone` or `svmreg` on all rows, with those.
 

@@ -174,7 +174,6 @@ class Face:
         slope = self.slope + self.hessian @ (a - self.a)
         if (a - self.a) @ (slope + self.slope) < 0:
             self.a, self.slope = a, slope
-            history.stiff |= len(self.others) > tuning.STIFF
             return True
         (self.basic, self.others, self.follow), self.inverse = before, None
         return False
@@ -209,7 +208,6 @@ class Face:
         self.slope += length * change
         if length < room[first]:
             self.full_steps += 1
-            self.state.history.stiff |= len(self.others) > tuning.STIFF
             return True
         blocked = np.flatnonzero(room <= length * (1 + 8 * EPS))
         self.a[blocked] = bounds[blocked]

@@ -27,7 +27,6 @@ class History:
     phases: list[Phase] = field(default_factory=list)
     indefinite: bool = False
     needs_double: bool = False  # float32 blocks have proved too coarse
-    stiff: bool = False  # SMO crawls here, and Newton steps work even on many variables
     rounding: float = np.inf  # as the certificate measured it; `State.noise` is only an estimate
 
     def begin(self, method: str, size: int) -> None:

@@ -7,9 +7,10 @@ import numpy as np
 from ..conventions.types import Index
 from ..kernels.blocks import Blocks
 from ..kernels.measures import EPS32
-from . import loops, tuning
+from . import tuning
 from .activeset import active_set, minimise_face
 from .state import State
+from .steps import Pace, Variables, smo
 from .survey import Survey, survey
 
 
@@ -117,17 +118,15 @@ def pair_steps(
     machines, itemsize = len(blocks.layout), blocks.values.itemsize
     size, taken, burst = len(index) // machines, 0, tuning.BURST // len(index)
     step_cost = tuning.STEP_COST + tuning.SWEEP_COST * size * itemsize
-    newton_cost = tuning.NEWTON_COST + (0 if history.stiff else free**3 * tuning.CHOLESKY_COST)
+    newton_cost = tuning.NEWTON_COST + free**3 * tuning.CHOLESKY_COST
     newton_cost *= tuning.AFTER_NEWTON if after_newton else 1
-    patience = (1 if history.stiff else tuning.SWEEPS) * size + newton_cost / step_cost
+    patience = tuning.SWEEPS * size + newton_cost / step_cost
     most = int(min(patience, history.steps_left()))
-    overshoot = tuning.OVERSHOOT if 2 * free > size else tuning.LOW_OVERSHOOT
-    overshoot = overshoot if size >= tuning.LEAST_OVERSHOT else 1.0
-    variables = loops.Variables(s.groups, s.multipliers, s.ridge, s.lower, s.upper, s.a, s.gradient)
+    variables = Variables(s.groups, s.multipliers, s.ridge, s.lower, s.upper, s.a, s.gradient)
     for done in range(0, max(most, 1), burst):
         history.checkpoint()
-        pace = loops.Pace(float(gap), float(goal), min(burst, most - done), overshoot)
-        each, left, curved, values = loops.smo(blocks, index, variables, pace)
+        pace = Pace(float(gap), float(goal), min(burst, most - done))
+        each, left, curved, values = smo(blocks, index, variables, pace)
         steps = sum(each.tolist())
         if state.gram.machines > 1:
             history.machine_steps[state.groups[index[blocks.layout[:, 0]]]] += each

@@ -62,18 +62,17 @@ CLEAR_OF_ERROR = 4  # times the gradient's error: where SMO stops, and float64 m
 REFINEMENTS = 8  # such passes; each gains three digits or more
 
 # SMO on one block
-OVERSHOOT, LOW_OVERSHOOT = 1.5, 1.4  # over-relaxation, if most variables are free and if not
-LEAST_OVERSHOT = 16  # variables: among fewer, plain steps tend to land on the optimum exactly
-COUPLED = 0.5  # the likeness of a pair, below which it is overshot less: K is nearer I
+STRIDE = 1 / 8  # steps for each free variable, between two uses of momentum
+LEAST_STRIDE = 12  # steps: a use of momentum costs as much as several
+GATHERING = 3  # strides, after which the inertia is one half: Nesterov's schedule
 SLIGHT = 0.05  # of the gap: a pair whose slopes differ by less is not worth a step
 SWEEPS = 4  # steps for each variable, before a Newton step is thought of
 BURST = 2 * 10**8  # entries swept in one compiled call: a tenth of a second, between interrupts
 STEP_COST, SWEEP_COST = 50, 0.08  # nanoseconds for a step, and for each byte of its row
-NEWTON_COST, CHOLESKY_COST = 1e6, 0.1  # nanoseconds for Newton steps, and for each free^3
+NEWTON_COST, CHOLESKY_COST = 1e6, 0.03  # nanoseconds for Newton steps, and for each free^3
 AFTER_NEWTON = 0.15  # of that time is SMO's, once it has been seen to crawl
 NEWTON_ATTEMPTS = 12  # turns of Newton and SMO, before the active-set method takes the block
 STILL_GROWING = 400  # free variables: if they more than double by this many, Newton must wait
-STIFF = 300  # free variables: if whole Newton steps work on so many, SMO need not try long
 
 # The active-set method
 LAST_ROUNDS = 50  # of the method, when it only finishes another's work
