@@ -5,6 +5,7 @@ is about twice what the fit takes.
 """
 
 import warnings
+from collections import Counter
 from functools import partial
 
 import judge
@@ -104,12 +105,32 @@ def test_a_one_hot_basis_with_groups_of_one_class(blobs):
     judge.assert_classifier(rbf_kernel(x, gamma=1 / 8), y, 10, 0, fit.pos, fit.w, fit.w0, phi)
 
 
-def test_linear_on_tall_data_goes_through_the_primal(blobs):
-    x, y = blobs(50_000, dimension=8)
-    fit = svm.svmclass(x, y, 1, 0, "linear")
-    assert fit.info.trace[0].method == "primal" and fit.info.iterations < 25_000
+@pytest.mark.parametrize(("C", "newton_steps"), [(0.1, 0), (100, 70)], ids=["easy", "hard"])
+def test_linear_on_tall_data_goes_through_the_primal_weights(C, newton_steps):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(50_000, 8))
+    y = np.sign(x[:, 0] + 0.2 * rng.normal(size=50_000))
+    fit, steps = svm.svmclass(x, y, C, 0, "linear"), Counter()
+    for phase in fit.info.trace:
+        steps[phase.method] += phase.steps
+    assert steps["coordinates"] < 25 * len(y) and steps["smo"] < 25_000
+    assert newton_steps / 10 <= steps["primal"] <= newton_steps
     w = judge.expand(fit.w, fit.pos, len(y))
-    assert judge.violation(y * (x @ (w @ x) + fit.w0) - 1, y * w, 1) < 1e-6
+    assert judge.violation(y * (x @ (w @ x) + fit.w0) - 1, y * w, C) < 1e-6
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array], ids=["dense", "sparse"])
+@pytest.mark.parametrize("columns", [[0], [1, 2], [0, 1, 2]], ids=["bias", "no bias", "both"])
+def test_coordinates_keep_any_equalities_on_points_off_centre(columns, form):
+    rng = np.random.default_rng(1)
+    x = rng.random((900, 400)) * (rng.random((900, 400)) < 0.1) * (np.arange(400) % 7 > 0)
+    y = np.sign((x - x.mean(axis=0)) @ rng.normal(size=400) + rng.normal(size=900))
+    phi = np.column_stack([np.ones(900), rng.normal(size=(900, 2))])[:, columns]
+    fit = svm.svmclass(form(x), y, 0.05, 0, "linear", 1, 0, phi, solver="smo")
+    first, *others = fit.info.trace
+    assert first.method == "coordinates" and first.steps < 180 * 900
+    assert sum(phase.steps for phase in others) < 900
+    judge.assert_classifier(x @ x.T, y, 0.05, 0, fit.pos, fit.w, fit.w0, phi)
 
 
 def test_linear_on_word_counts_goes_by_coordinates():
@@ -119,7 +140,7 @@ def test_linear_on_word_counts_goes_by_coordinates():
     score = x @ rng.normal(size=x.shape[1])
     y = np.sign(score - np.median(score) + rng.normal(size=3000))
     fit = svm.svmclass(x, y, 1, 0, "linear")
-    assert fit.info.trace[0].method == "coordinates"
+    assert fit.info.trace[0].method == "coordinates" and fit.info.trace[0].steps < 150 * len(y)
     assert all(phase.steps < 100 for phase in fit.info.trace[1:])
     judge.assert_classifier((x @ x.T).toarray(), y, 1, 0, fit.pos, fit.w, fit.w0)
 

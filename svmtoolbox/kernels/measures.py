@@ -164,8 +164,12 @@ class Dot(Measure):
     def primal(self, z: Points, weights: Any, rough: bool = False) -> Array:
         weights = dense(weights)
         total = z.T @ weights
-        if not rough and (EPS * (abs(z).T @ np.abs(weights)) > SUM_ERROR * np.abs(total)).any():
-            total = exact_product(z.T, weights)
+        if not rough:
+            # Each feature's error counts by the size of that feature, which its terms tell.
+            terms = abs(z).T @ np.abs(weights)
+            sizes = replace(self, metric=abs(self.metric)).partner(terms.T)
+            if (((EPS * terms - SUM_ERROR * np.abs(total)) * sizes).sum(axis=0) > 0).any():
+                total = exact_product(z.T, weights)
         return self.partner(total.T)
 
     def times(self, x: Points, z: Points, weights: Any) -> Array:

@@ -79,6 +79,19 @@ def spread(array: Any, offset: Any) -> Any:
     return np.full(BYTES // array.itemsize, array.ravel()[offset])
 
 
+def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    word, address = ir.IntType(32), _address(context, builder, signature.args[0], *args)
+    address = builder.bitcast(address, ir.IntType(8).as_pointer())
+    kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+    call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+    builder.call(call, [address, word(0), word(3), word(1)])  # to read, into all caches, as data
+
+
+@lowered(_prefetch, lambda _, array, offset: types.void(array, types.intp))
+def prefetch(array: Any, offset: Any) -> None:
+    """Ask for the cache line of one entry, which will be needed soon."""
+
+
 def _define(instruction: str, symbol: Any) -> None:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return getattr(builder, instruction)(*args, flags=FUSED)

@@ -43,18 +43,23 @@ def decompose(state: State, target: Array, tol: float, cold: bool, with_cvxopt: 
 def _by_primal_weights(
     state: State, features: Points, target: Array, tol: float, cold: bool, method: Method
 ) -> None:
-    """A linear kernel is XX', and both of these methods work through w = X'a."""
-    if _is_tall(state, features) and (cold or held_by_ridge(state)):
-        if solve_in_primal(state, dense(features), target, tol):
-            return
-        cold = False
-    elif is_sparse(features):
+    """A linear kernel is XX', and both of these methods work through w = X'a.
+
+    Coordinate descent is the cheaper, and ends an easy problem. Newton's takes what it leaves.
+    """
+    by_newton = _is_tall(state, features) and held_by_ridge(state)
+    if not by_newton and (cold or is_sparse(features)):
         coordinate_descent(state, features, target, tol)
         now = survey(state, np.arange(len(state)))
-        if state.history.allowance < np.inf and now.gap > tuning.SETTLED * now.scale:
-            raise Crawling  # it gave up far from the optimum, where SMO is no better
-        cold = False
-    _by_working_sets(state, target, tol, cold, method)
+        state.multipliers = now.multipliers
+        if now.gap <= tol * now.scale:
+            return
+        far = now.gap > tuning.SETTLED * now.scale
+        by_newton = _is_tall(state, features) and (far or now.free > tuning.MANY_FREE)
+        if far and not by_newton and is_sparse(features) and state.history.allowance < np.inf:
+            raise Crawling  # SMO is no better
+    if not (by_newton and solve_in_primal(state, dense(features), target, tol)):
+        _by_working_sets(state, target, tol, False, method)
 
 
 def _by_working_sets(state: State, target: Array, tol: float, cold: bool, method: Method) -> None:

@@ -147,8 +147,13 @@ TURN_COST = CALL_COST / 3  # the same, around one turn of a bent step
 
 # Coordinate descent
 COORDINATE_PENALTY = 0.05  # as PENALTY; more would slow every step
-COORDINATE_OVERSHOOT = 1.5  # over-relaxation
-COORDINATE_PATIENCE = 500  # passes in which a digit must be gained, or SMO takes over
+OVERSHOOT, FADING = 1.5, 0.6  # over-relaxation; and what it loses at full inertia, to stay stable
+COORDINATE_GATHERING = 25  # as GATHERING, in passes: easy problems end before momentum could help
+FIRM = 0.5  # of the worst violation: a variable that presses its bound harder is left out
+COORDINATE_GAIN = 100  # by which the violation falls, before all variables are looked at again
+PASSES = 12  # over all variables, in which it must: Newton's method in the primal takes some 30
+SPARSE_PASSES = 1000  # the same, where Newton's method would have to fill in sparse points
+FETCHED_AHEAD = 4  # steps, which take about as long as memory does to answer
 
 # Lemke's method
 PIVOTS_EACH = 50  # for each row: a bound on cycling
