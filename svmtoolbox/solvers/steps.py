@@ -186,7 +186,8 @@ def _smo_on_block(
     count = _take(kernel, points, index, variables, unit, room)
 
     # p and q are the rows of `kernel` that hold the variables i and j.
-    i = q = filled = steps = strides = group = settled = zero = np.intp(0)
+    zero = int(np.intp(0))  # for a literal 0, numba would compile each subroutine twice
+    i = q = filled = steps = strides = group = settled = zero
     p, filled = _row(kernel, slots, filled, short, points, i)
     move, paired = real(0), real(len(levels) > 0)
     gap, curved, stride_end = 0.0, False, tuning.LEAST_STRIDE + count
