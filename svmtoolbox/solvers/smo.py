@@ -25,12 +25,25 @@ def solve_block(state: State, index: Index, now: Survey, goal: float) -> None:
     if state.count > state.gram.machines:
         index = index[np.argsort(state.groups[index], kind="stable")]
     gap, free, crawled = now.gap, min(now.free, len(index)) // machines, False
-    if single := len(index) > tuning.LEAST_SINGLE * machines and state.has_single():
+    if tuning.CLEAR_OF_ERROR * state.error[index].max() > gap:  # there may be nothing to do
+        gap = _measured(state, index, goal)
+    single = len(index) > tuning.LEAST_SINGLE * machines and state.has_single()
+    if single and gap > goal:
         gap, crawled = _refine_in_single(state, index, gap, goal, free)
     if gap > goal and (len(index) <= tuning.MOST_DOUBLE * machines or not single):
-        state.refresh(index[2 * tuning.CLEAR_OF_ERROR * state.error[index] > goal])
+        state.refresh(_inexact(state, index, goal))
         finish = _alternate_in_double if state.gram.machines == 1 else _alternate_apart
         finish(state, index, gap, goal / 2 if state.error.any() else goal, free, crawled)
+
+
+def _inexact(state: State, index: Index, goal: float) -> Index:
+    return index[2 * tuning.CLEAR_OF_ERROR * state.error[index] > goal]
+
+
+def _measured(state: State, index: Index, goal: float) -> float:
+    """Measure in float64 what is too inexact for the `goal`, and return the gap."""
+    state.refresh(_inexact(state, index, goal))
+    return survey(state, index).gap
 
 
 def _refine_in_single(
@@ -39,23 +52,31 @@ def _refine_in_single(
     """Return about the gap that is left, and whether SMO crawled."""
     blocks = _counted(state, state.gram.working_blocks(index, single=True))
     for _ in range(tuning.REFINEMENTS):
-        a, gradient, error = state.a[index], state.gradient[index], state.error[index].max()
+        a, gradient, errors = state.a[index], state.gradient[index], state.error[index]
+        error = errors.max()
         reach = max(goal, tuning.CLEAR_OF_ERROR * error)
         steps, left = pair_steps(state, index, blocks, gap, reach / 2, free)
-        step = state.a[index] - a
+        step, crawled = state.a[index] - a, left > reach / 2
         added = state.single_error(index, step) + EPS32 * gap * math.sqrt(steps) / 8
-        if not tuning.CLEAR_OF_ERROR * added < gap:  # the steps are too long for float32
-            state.a[index], state.gradient[index], state.history.needs_double = a, gradient, True
-            return gap, False
         state.add_error(index, added)
+        trusted, before = tuning.CLEAR_OF_ERROR * added < gap, gap
         gap = max(left, reach / 2) + 2 * math.hypot(error, added)
-        if left > reach / 2 or gap <= goal:
-            return gap, left > reach / 2
-        if tuning.CLEAR_OF_ERROR * error <= goal:  # it was good enough before these steps
-            state.gradient[index], state.error[index] = gradient + state.ridge[index] * step, error
-            state.add_product(index, index, step)
-        else:
-            state.refresh(index[2 * tuning.CLEAR_OF_ERROR * state.error[index] > goal])
+        if trusted and (crawled or gap <= goal):
+            return gap, crawled
+        if not crawled:
+            if tuning.CLEAR_OF_ERROR * error <= goal:  # it was good enough before these steps
+                state.gradient[index] = gradient + state.ridge[index] * step
+                state.error[index] = errors
+                state.add_product(index, index, step)
+                gap = gap if trusted else survey(state, index).gap
+            else:
+                gap = _measured(state, index, goal)
+        if not (trusted or gap < before / 2):  # the steps are too long for float32
+            state.a[index], state.gradient[index], state.error[index] = a, gradient, errors
+            state.history.needs_double = True
+            return before, False
+        if gap <= goal:
+            break
     return gap, False
 
 

@@ -63,7 +63,7 @@ REFINEMENTS = 8  # such passes; each gains three digits or more
 
 # SMO on one block
 STRIDE = 1 / 8  # steps for each free variable, between two uses of momentum
-LEAST_STRIDE = 12  # steps: a use of momentum costs as much as several
+LEAST_STRIDE = 20  # steps: a use of momentum costs as much as several
 GATHERING = 3  # strides, after which the inertia is one half: Nesterov's schedule
 SLIGHT = 0.05  # of the gap: a pair whose slopes differ by less is not worth a step
 SWEEPS = 4  # steps for each variable, before a Newton step is thought of
