@@ -27,6 +27,7 @@ class RowCache:
         self.owner = np.full(capacity, -1)
         self.last_use = np.zeros(capacity, np.intp)
         self.clock = self.filled = 0
+        self.whole = False  # every row is there, in its own place
         # Machines that share the cache run at once. Readers wait only if rows can be evicted.
         self.writing = threading.RLock()
         self.reading: Any = self.writing if capacity < len(source) else nullcontext()
@@ -38,6 +39,7 @@ class RowCache:
         """Compute all rows at once, which symmetry makes half as costly."""
         everything = np.arange(len(self.members))
         self.rows, self.slot = self.source.working_block(everything, self.single), everything
+        self.whole = True
 
     def products(self, points: Index, weights: Array, columns: Index) -> Array:
         """Each row of `weights` times K[points][:, members[columns]].
@@ -65,7 +67,7 @@ class RowCache:
         with self.reading:
             slots, others = self.slot[points], self.members[columns]
             known, missing = (slots >= 0).nonzero()[0], (slots < 0).nonzero()[0]
-            if not len(known) and np.array_equal(points, others):
+            if len(known) <= len(missing) and np.array_equal(points, others):  # half will do
                 return self.source.working_block(points, self.single)
             block = self.source.empty_rows(len(points), len(columns))
             block[:, len(columns) :] = 0
@@ -102,6 +104,8 @@ class Cached(Gram):
     column of a third. Point p is column `column[p]` of cache `part[p]`. What must be float64
     bypasses a cache of float32.
     """
+
+    costly = True
 
     def __init__(self, caches: list[RowCache], part: Index, column: Index, points: Index) -> None:
         self.caches, self.part, self.column, self.points = caches, part, column, points
@@ -152,6 +156,16 @@ class Cached(Gram):
         if self.single and not single:
             return self.source.working_block(self.points[index], single)
         return self._block(index, index)
+
+    def working_blocks(self, index: Index, single: bool) -> Blocks:
+        cache = self.caches[0]
+        if (
+            single == self.single
+            and cache.whole
+            and np.array_equal(self.points[index], cache.members)
+        ):
+            return Blocks.of(cache.rows)
+        return super().working_blocks(index, single)
 
     def squares(self, points: Index, sizes: Index) -> Blocks:
         if self.single:

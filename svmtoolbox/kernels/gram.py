@@ -23,6 +23,7 @@ class Gram:
     diagonal: Array
     definite: bool | None = None  # positive semidefinite; None if unknown
     held = False  # in memory, as one matrix
+    costly = False  # a value takes far longer to compute than to read
     on_demand = False  # SMO can compute rows itself, and as quickly as a whole block would
     machines = 1  # that stand side by side in it: see `BlockDiagonal`
     linear = False  # of a linear kernel, whose products go through the primal weights

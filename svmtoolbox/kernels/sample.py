@@ -7,9 +7,9 @@ import numpy as np
 
 from ..conventions.errors import warn, worded
 from ..conventions.frames import column_names
-from ..conventions.inputs import as_points, as_rows, check_finite, is_omitted, shape_of, take_rows
+from ..conventions.inputs import as_points, as_rows, check_finite, is_omitted, is_sparse, shape_of
 from ..conventions.types import Array, Index, KernelLike, OptionLike, Points, PointsLike
-from ..runtime.threads import on_cores, share
+from ..runtime.threads import on_cores, pieces, share
 from .computed import Computed
 from .gram import Gram
 from .kernel import Kernel
@@ -67,7 +67,14 @@ class Sample:
         """The points at `index`, as the caller would index them; MATLAB's [] if there are none."""
         if self.points is None:
             return np.empty((0, 0))
-        return self.points[index, 0] if self.flat else take_rows(self.points, index)
+        if self.flat or is_sparse(self.points):
+            return self.points[index, 0] if self.flat else self.points[index]
+        # The pairs of many classes repeat each point, up to gigabytes. Only "clip" copies directly.
+        points = np.ascontiguousarray(self.points)
+        rows = np.empty((len(index), points.shape[1]), points.dtype)
+        bands = pieces(len(rows), rows.size)
+        share(lambda band: points.take(index[band], 0, rows[band], "clip"), bands, rows.size)
+        return rows
 
     def centred(self) -> "Sample":
         """The sample as a machine with a bias should see it. See `Kernel.centre`."""

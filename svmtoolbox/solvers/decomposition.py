@@ -84,6 +84,9 @@ def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:
     if size <= tuning.TINY:
         return now.active, now.active[:0], "decided"
     room = tuning.MOST_SINGLE if state.has_single() else tuning.MOST_DOUBLE
+    needed = now.free and (now.free + now.violators) / len(now.active)  # at first, all violate
+    if state.gram.costly and state.pairwise and needed > tuning.MOST_ROWS and size <= room:
+        return now.active, now.active[:0], "decided"
     entering = max(tuning.ENTERING_ROOTS * math.sqrt(size), tuning.ENTERING_SHARE * free)
     entering = int(min(max(entering, tuning.LEAST_ENTERING), tuning.MOST_ENTERING))
     decided = not state.pairwise or (near <= tuning.DECIDED * entering and free + near <= room)

@@ -38,6 +38,7 @@ MOST_ENTERING = 2000  # beyond this, many would enter only to leave again
 ENTERING_ROOTS = 9  # times sqrt(n) enter, which balances the block against a pass over all rows
 ENTERING_SHARE = 0.8  # of the free variables enter: their block has to be computed anyway
 DECIDED = 1.5  # rounds' worth of near violators, up to which all of them enter at once
+MOST_ROWS = 0.85  # if this share of costly rows is needed, one symmetric block is cheaper
 SHRINK_BELOW = 0.7  # of the active variables: fewer undecided ones are worth a loop of their own
 LEAST_SPARE, SPARE_SHARE = 40, 0.05  # variables taken in case they violate next; of the free
 EARLY = 0.7  # violators for each free variable, above which the free set is still changing
