@@ -6,6 +6,7 @@ import os
 import shutil
 import threading
 import warnings
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import svmtoolbox as svm
-from svmtoolbox.runtime import blas
+from svmtoolbox.runtime import blas, threads
 from svmtoolbox.runtime.threads import cores, share
 
 SMALL_SCRIPT = """
@@ -177,3 +178,16 @@ def test_a_damaged_or_full_cache_costs_only_a_compilation(python, tmp_path):
         path.write_bytes(path.read_bytes()[:20])
     full = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (2000, 2000)); "
     assert files and python("-B", "-c", full + TINY_FIT, env=places) == expected
+
+
+def test_large_blocks_reuse_their_pages_but_never_those_in_use():
+    count = threads.KEPT_BY_MALLOC // 8 + 1
+    with threads.cores():
+        view = threads.borrowed(count, float)[5:].reshape(-1, 1)
+        view[:] = 1
+        second = threads.borrowed(count, float)
+        assert not np.shares_memory(view, second)
+        second[:], room = 2, weakref.ref(threads._team.room)
+        del second
+        assert (threads.borrowed(count, float) == 2).all() and (view == 1).all()
+    assert room() is None

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..conventions.types import Array, Index
+from ..runtime.threads import borrowed
 
 SMO_LANES = 16  # SMO reads a block's padding up to a multiple of this, to save a last short turn
 CACHE_LINE, COLLIDING = 64, 1024  # bytes; rows a multiple of the second apart evict one another
@@ -18,7 +19,7 @@ def padded_length(size: Any, lanes: int, itemsize: int) -> Any:
 
 def aligned(count: int, dtype: np.dtype[Any]) -> Array:
     """Room for `count` values, which begins on a cache line."""
-    raw = np.empty(count + CACHE_LINE, dtype)
+    raw = borrowed(count + CACHE_LINE, dtype)
     start = -raw.__array_interface__["data"][0] % CACHE_LINE // raw.itemsize
     return raw[start : start + count]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..conventions.inputs import is_sparse, take_rows
 from ..conventions.types import Array, Index, Points
-from ..runtime.threads import share
+from ..runtime.threads import borrowed, share
 from .gram import Gram, scatter
 from .kernel import Kernel
 from .tiles import Columns, cut, kernel_diagonal
@@ -61,7 +61,7 @@ class Computed(Gram):
         return self.kernel.measure.coordinates(self.side) if self.linear else None
 
     def empty_rows(self, count: int, length: int) -> Array:
-        return np.empty((count, length))
+        return borrowed(count * length, float).reshape(count, length)
 
     def fill_rows(self, cache: Array, slots: Index, points: Index, columns: Index) -> None:
         """Put K[points][:, columns] in the rows `slots` of what `empty_rows` made."""

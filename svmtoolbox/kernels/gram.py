@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ..conventions.types import Array, Index, Points
-from ..runtime.threads import share
+from ..runtime.threads import borrowed, share
 from .blocks import SMO_LANES, Blocks
 from .measures import EPS, EPS32
 from .tiles import SMALL, halves
@@ -112,7 +112,7 @@ def gather(matrix: Array, rows: Index, columns: Index, dtype: type = np.float64)
     """matrix[rows][:, columns]."""
     if max(*matrix.shape, len(rows) / 4) <= SMALL:
         return matrix.take(rows, axis=0).take(columns, axis=1)
-    block: Array = np.empty((len(rows), len(columns)), dtype)
+    block = borrowed(len(rows) * len(columns), dtype).reshape(len(rows), len(columns))
     gather_into(block, np.arange(len(rows)), matrix, rows, columns)
     return block
 

@@ -8,6 +8,7 @@ import functools
 import math
 import os
 import threading
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ WAKING, STARTING = 1.5e5, 6e5  # nanoseconds of work that repay waking a helper,
 PIECES = 8  # into which a shared job is cut: enough to keep the threads busy to the end
 LEAST_PIECE = WAKING / 4  # nanoseconds: several times the Python around a piece
 PIECE_NANOSECONDS = 2e7  # the longest piece, after which an interrupt is felt
+KEPT_BY_MALLOC = 30 * 2**20  # bytes: glibc keeps no larger block for its next request
 
 
 @functools.cache
@@ -34,7 +36,7 @@ def _keep_freed_pages() -> None:
     Until glibc has seen that, it hands every tile's memory back to the system, and fresh pages
     cost more than the kernel values that fill them.
     """
-    bytes(30 * 2**20)
+    bytes(KEPT_BY_MALLOC)
 
 
 class _Task:
@@ -81,6 +83,8 @@ class _Team(threading.local):
     helpers: list[threading.Thread] | None = None
     inbox: SimpleQueue[_Task | None]
     task: _Task | None = None
+    room: np.ndarray | None = None  # see `borrowed`
+    borrower: Callable[[], np.ndarray | None]
 
 
 _team = _Team()
@@ -123,7 +127,8 @@ def cores(size: int | None = None) -> Iterator[int]:
             yield _team.size
         finally:
             _team.size = outer
-            if not outer and _team.helpers:
+            if not outer:
+                _team.room = None
                 _dismiss_helpers()
 
 
@@ -138,6 +143,22 @@ def on_cores(function: Callable[Arguments, Returned]) -> Callable[Arguments, Ret
             return function(*args, **kwargs)
 
     return call
+
+
+def borrowed(count: int, dtype: Any) -> np.ndarray:
+    """``np.empty``, in the pages of this thread's last large request if nothing uses them any more.
+
+    Fresh pages cost more than the kernel values that fill them. They are kept until `cores` ends.
+    """
+    size = count * np.dtype(dtype).itemsize
+    if size <= KEPT_BY_MALLOC or not _team.size:
+        return np.empty(count, dtype)
+    if _team.room is None or len(_team.room) < size or _team.borrower() is not None:
+        _team.room = None
+        _team.room = np.empty(size * 3 // 2, np.uint8)  # blocks grow, and idle pages cost nothing
+    lent = np.frombuffer(_team.room.data, dtype, count)  # all its views keep this alive
+    _team.borrower = weakref.ref(lent)
+    return lent
 
 
 def checkpoint() -> None:
