@@ -1,9 +1,10 @@
 """The child process, which answers requests that are MAT files in a private folder.
 
-For a call with the stamp S, the script saves ``S.request``, and then creates ``S.P.ready``, where P
-is the stamp of the reply that it read last. The child removes all three, and answers by renaming a
-finished file to ``S.reply``. Both sides poll, ever more rarely. `calls` describes what the files
-hold. While a call lasts, the file ``beat`` keeps changing.
+For a call with the stamp S, the script saves ``S.request``, and then creates an empty
+``S.P.ready``, where P is the stamp of the reply that it read last. The child writes one byte there
+as it begins, then the reply, and renames it ``S.reply``: a new file would cost a tenth of a small
+call. It then removes the request and that last reply. Both sides poll, ever more rarely. `calls`
+describes what the files hold. While a call lasts, the file ``beat`` keeps changing.
 """
 
 import os
@@ -34,18 +35,18 @@ class Server:
             for name in os.listdir(self.folder):
                 if name.endswith(".ready"):
                     self.busy = True
-                    os.remove(self.folder + name)
                     return name.split(".")[:2]
             if (idle := time.perf_counter() - idle_since) > SPIN:
                 time.sleep(min(idle * SLEEP_SHARE, LONGEST_SLEEP))
 
     def answer(self, stamp: str, previous: str) -> None:
         stem = self.folder + stamp
-        with open(f"{stem}.request", "rb", buffering=0) as request:
-            reply = self.session.respond(request.read())
-        with open(f"{stem}.partial", "wb") as file:
-            file.write(reply)
-        os.replace(f"{stem}.partial", f"{stem}.reply")
+        ready = f"{stem}.{previous}.ready"
+        with open(f"{stem}.request", "rb", buffering=0) as request, open(ready, "r+b") as reply:
+            reply.write(b" ")
+            reply.seek(0)  # which flushes
+            reply.write(self.session.respond(request.read()))
+        os.replace(ready, f"{stem}.reply")
         for path in f"{stem}.request", f"{self.folder}{previous}.reply":
             with suppress(OSError):
                 os.remove(path)

@@ -4,7 +4,10 @@ function outputs = svmtoolbox_call(name, count, args, ignored, points)
 % ignored lists the arguments that the function never reads, and points those of which it reads
 % only the number of rows if the kernel is 'numerical'.
   persistent child
-  request.head = sprintf('%s %d %s', name, count, pwd);
+  LARGE = 5000;  % entries, from which comparing an array is far cheaper than sending it
+  request = struct('head', sprintf('%s %d %s', name, count, pwd), 'args', {args});
+  others = find(cellfun('prodofsize', args) >= LARGE | ...
+                ~(cellfun('isclass', args, 'double') | cellfun('isclass', args, 'char')));
   restarted = false;
   while true
     if isempty(child)
@@ -12,7 +15,10 @@ function outputs = svmtoolbox_call(name, count, args, ignored, points)
       child = start_child();
       restarted = true;
     end
-    [request, child.kept] = with_arguments(request, args, ignored, points, child);
+    if ~isempty(others)
+      parcel = struct('kept', child.kept, 'request', request, 'call', child.calls, 'large', LARGE);
+      [request, child.kept] = with_arguments(parcel, args, others, ignored, points);
+    end
     child.calls = child.calls + 1;
     [reply, child.answered, death] = exchange(request, child);
     if isempty(reply)
@@ -80,10 +86,11 @@ function [reply, stamp, death] = exchange(request, child)
     death = struct('in_call', false, 'words', '');
     return
   end
+  answer = [stem '.reply'];
   started = tic;
   file = -1;
   while file < 0 && toc(started) < SPIN
-    file = fopen([stem '.reply']);
+    file = fopen(answer);
   end
   if file >= 0
     fclose(file);
@@ -93,7 +100,7 @@ function [reply, stamp, death] = exchange(request, child)
       return
     end
   end
-  reply = load([stem '.reply'], '-mat');
+  reply = load(answer, '-mat');
 end
 
 function death = wait_for(stem, child)
@@ -111,7 +118,7 @@ function death = wait_for(stem, child)
       before = beats;
       beats = text_of([child.folder 'beat']);
       if strcmp(beats, before) || isempty(beats)
-        taken = ~is_there([stem '.' child.answered '.ready']);
+        taken = ~isempty(text_of([stem '.' child.answered '.ready']));
         [~, printed] = launcher(['check ' child.name]);
         if ~is_there([child.folder 'pid'])
           death = struct('in_call', taken, 'words', printed);
@@ -147,34 +154,28 @@ end
 
 % The arguments
 
-function [request, kept] = with_arguments(request, args, ignored, points, child)
-  LARGE = 5000;  % entries, from which comparing an array is far cheaper than sending it
-  kept = child.kept;
-  plain = cellfun('isclass', args, 'double') | cellfun('isclass', args, 'char');
-  others = find(~plain | cellfun('prodofsize', args) >= LARGE);
-  if ~isempty(others)
-    numerical = any(strcmpi(args, 'numerical'));
-    parcel = struct('kept', kept, 'request', request, 'call', child.calls, 'large', LARGE);
-    for i = others
-      value = args{i};
-      if any(i == ignored) && ~ischar(args{i - 1})  % after text, it is the value of an option
-        args{i} = [];
-      elseif numerical && any(i == points) && isnumeric(value)
-        args{i} = zeros(size(value, 1), 1);
-      elseif numerical && isscalar(value) && isfield(value, 'matrix')
-        [matrix, parcel] = packed(value.matrix, parcel);
-        args{i} = struct('matrix', {matrix});
-      elseif is_foreign(value)
-        error('svmtoolbox:ValueError', ['argument %d is a %s, which cannot go to Python; give ' ...
-              'numbers, text, a cell or a struct'], i, class(value));
-      else
-        [args{i}, parcel] = packed(value, parcel);
-      end
+function [request, kept] = with_arguments(parcel, args, others, ignored, points)
+% others lists the arguments that are large, or are neither doubles nor text.
+  numerical = any(strcmpi(args, 'numerical'));
+  for i = others
+    value = args{i};
+    if any(i == ignored) && ~ischar(args{i - 1})  % after text, it is the value of an option
+      args{i} = [];
+    elseif numerical && any(i == points) && isnumeric(value)
+      args{i} = zeros(size(value, 1), 1);
+    elseif numerical && isscalar(value) && isfield(value, 'matrix')
+      [matrix, parcel] = packed(value.matrix, parcel);
+      args{i} = struct('matrix', {matrix});
+    elseif is_foreign(value)
+      error('svmtoolbox:ValueError', ['argument %d is a %s, which cannot go to Python; give ' ...
+            'numbers, text, a cell or a struct'], i, class(value));
+    else
+      [args{i}, parcel] = packed(value, parcel);
     end
-    request = parcel.request;
-    kept = parcel.kept;
   end
+  request = parcel.request;
   request.args = args;
+  kept = parcel.kept;
 end
 
 function foreign = is_foreign(value)
