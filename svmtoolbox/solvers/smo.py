@@ -89,10 +89,9 @@ def _alternate_in_double(
     for _ in range(tuning.NEWTON_ATTEMPTS):
         if crawled:
             part = state.part(index, block)
-            earlier, free = free, len(part.free())
-            if free < 2 * earlier + tuning.STILL_GROWING:
-                minimise_face(part, part.free(), goal)
-                state.adopt(index, part)
+            free = len(part.free())
+            minimise_face(part, part.free(), goal)
+            state.adopt(index, part)
         gap, crawled = pair_steps(state, index, blocks, gap, goal, free, crawled)[1], True
         if gap <= goal:
             return

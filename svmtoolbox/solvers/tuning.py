@@ -73,7 +73,6 @@ STEP_COST, SWEEP_COST = 50, 0.08  # nanoseconds for a step, and for each byte of
 NEWTON_COST, CHOLESKY_COST = 1e6, 0.03  # nanoseconds for Newton steps, and for each free^3
 AFTER_NEWTON = 0.15  # of that time is SMO's, once it has been seen to crawl
 NEWTON_ATTEMPTS = 12  # turns of Newton and SMO, before the active-set method takes the block
-STILL_GROWING = 400  # free variables: if they more than double by this many, Newton must wait
 
 # The active-set method
 LAST_ROUNDS = 50  # of the method, when it only finishes another's work
