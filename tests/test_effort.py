@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.linalg import lapack
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC
 
 import svmtoolbox as svm
 from svmtoolbox.core.binaries import Binaries
@@ -113,7 +114,7 @@ def test_linear_on_tall_data_goes_through_the_primal_weights(C, newton_steps):
     fit, steps = svm.svmclass(x, y, C, 0, "linear"), Counter()
     for phase in fit.info.trace:
         steps[phase.method] += phase.steps
-    assert steps["coordinates"] < 25 * len(y) and steps["smo"] < 25_000
+    assert steps["coordinates"] < 25 and steps["smo"] < 25_000
     assert newton_steps / 10 <= steps["primal"] <= newton_steps
     w = judge.expand(fit.w, fit.pos, len(y))
     assert judge.violation(y * (x @ (w @ x) + fit.w0) - 1, y * w, C) < 1e-6
@@ -128,9 +129,18 @@ def test_coordinates_keep_any_equalities_on_points_off_centre(columns, form):
     phi = np.column_stack([np.ones(900), rng.normal(size=(900, 2))])[:, columns]
     fit = svm.svmclass(form(x), y, 0.05, 0, "linear", 1, 0, phi, solver="smo")
     first, *others = fit.info.trace
-    assert first.method == "coordinates" and first.steps < 180 * 900
+    assert first.method == "coordinates" and first.steps < 180
     assert sum(phase.steps for phase in others) < 900
     judge.assert_classifier(x @ x.T, y, 0.05, 0, fit.pos, fit.w, fit.w0, phi)
+
+
+def test_a_limit_that_suits_libsvm_suits_the_linear_route(blobs):
+    x, y = blobs(3000, dimension=5)
+    enough = SVC(kernel="linear").fit(x, y).n_iter_.item()
+    assert svm.svmclass(x, y, 1, 0, "linear", max_iter=5 * enough).info.certified
+    with pytest.raises(svm.ConvergenceError, match="max_iter") as stop:
+        svm.svmclass(x, y, 1, 0, "linear", max_iter=3)
+    assert stop.value.fit.info.iterations == 3
 
 
 def test_linear_on_word_counts_goes_by_coordinates():
@@ -140,7 +150,7 @@ def test_linear_on_word_counts_goes_by_coordinates():
     score = x @ rng.normal(size=x.shape[1])
     y = np.sign(score - np.median(score) + rng.normal(size=3000))
     fit = svm.svmclass(x, y, 1, 0, "linear")
-    assert fit.info.trace[0].method == "coordinates" and fit.info.trace[0].steps < 150 * len(y)
+    assert fit.info.trace[0].method == "coordinates" and fit.info.trace[0].steps < 150
     assert all(phase.steps < 100 for phase in fit.info.trace[1:])
     judge.assert_classifier((x @ x.T).toarray(), y, 1, 0, fit.pos, fit.w, fit.w0)
 

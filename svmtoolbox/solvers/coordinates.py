@@ -73,7 +73,7 @@ def _passes(
     residuals, w = now[2 : 2 + count], now[2 + count :]
     first, active, steps = 0.0, len(order), 0
     while not steps or (worst > aim and steps < most):
-        _shuffle(order, active, seed + steps)
+        _shuffle(order, active, seed * len(order) + steps)
         inertia = downhill / (downhill + tuning.COORDINATE_GATHERING)
         overshoot = tuning.OVERSHOOT - tuning.FADING * inertia
         for k in range(len(now)):
@@ -116,7 +116,10 @@ def _passes(
 
 
 def coordinate_descent(state: State, features: Points, target: Array, tol: float) -> None:
-    """Go towards `tol`, for as long as that gains quickly."""
+    """Go towards `tol`, for as long as that gains quickly.
+
+    The history counts whole passes, or a `max_iter` that suits SMO would run out at once.
+    """
     state.history.begin("coordinates", len(state))
     size, basis, count = len(state), state.basis, state.count
     features, rows = _in_rows(features)
@@ -138,9 +141,15 @@ def coordinate_descent(state: State, features: Points, target: Array, tol: float
     most = int(min(tuning.PASSES * size, tuning.BURST / step_cost))
     while spent < _patience(state, is_sparse(features), worst, step_cost):
         state.history.checkpoint()
-        pace = worst, aim, int(min(most, state.history.steps_left())), downhill, state.history.steps
+        pace = (
+            worst,
+            aim,
+            int(min(most, size * state.history.steps_left())),
+            downhill,
+            state.history.steps,
+        )
         first, worst, steps, downhill = _passes(*arrays, pace)
-        state.history.count(steps, nanoseconds=steps * step_cost)
+        state.history.count(steps // size, nanoseconds=steps * step_cost)
         state.a, state.multipliers = table[:, A].copy(), multipliers - in_groups * sums[0, 1]
         goal, spent = tol * state.scale() / 2, spent + steps
         if not first > goal:
