@@ -170,7 +170,7 @@ def main():
         counts = (sum(ratio < level for ratio, _ in found) for level in (ENOUGH, 1))
         ratio, task = min(found)
         rows.append([machine, len(found), *counts, f"{ratio:.2f}", task * (ratio < ENOUGH)])
-    show("cliffs", rows, arguments.publish)
+    show(f"cliffs_{arguments.largest}", rows, arguments.publish)
 
 
 if __name__ == "__main__":

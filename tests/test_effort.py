@@ -97,6 +97,39 @@ def test_more_free_variables_than_a_block_holds_with_long_steps(monkeypatch):
     assert_effort(svm.svmclass(x, y, 1000, 1e-9, "gaussian", 0.8), 3600, "smo", 40, 20)
 
 
+@pytest.mark.parametrize("C", [0.5, 100])
+@pytest.mark.parametrize("copies", [0, 30])
+@pytest.mark.parametrize("functions", [1, 3])
+def test_a_nearly_diagonal_kernel_takes_a_few_whole_steps(C, copies, functions, monkeypatch):
+    monkeypatch.setattr("svmtoolbox.solvers.tuning.JACOBI_FROM", 300)
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(1500, 40)), np.sign(rng.normal(size=1500) + 0.5)
+    x[len(x) - copies :] = x[1 : copies + 1]
+    phi = np.column_stack([np.ones(1500), x[:, :2]])[:, :functions]
+    fit = svm.svmclass(x, y, C, 1e-9, "gaussian", 1.5, 0, phi)
+    assert fit.info.trace[0].method == "jacobi"
+    assert copies or fit.info.iterations < len(y)  # SMO would move each variable several times
+    judge.assert_classifier(rbf_kernel(x, gamma=1 / 4.5), y, C, 1e-9, fit.pos, fit.w, fit.w0, phi)
+
+
+def test_whole_steps_serve_other_machines(monkeypatch):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(1500, 40)), np.sign(rng.normal(size=1500))
+    for train in (
+        partial(svm.svmreg, x, x[:, 0], 1, 0.1, "gaussian", 1.5),
+        partial(svm.svmnuclass, x, y, 0.4, 0, "gaussian", 1.5),
+        partial(svm.svmoneclass, x, "gaussian", 1.5, 0.2),
+    ):
+        by_blocks = train()
+        with monkeypatch.context() as patch:
+            patch.setattr("svmtoolbox.solvers.tuning.JACOBI_FROM", 300)
+            fit = train()
+        assert fit.info.trace[0].method == "jacobi" != by_blocks.info.trace[0].method
+        assert fit.info.iterations < by_blocks.info.iterations / 3
+        f, expected = fit.decision_function(x), by_blocks.decision_function(x)
+        assert_allclose(f, expected, atol=1e-5 * max(np.abs(fit[1]).max(), np.abs(f).max()))
+
+
 def test_a_one_hot_basis_with_groups_of_one_class(blobs):
     x, y = blobs(2000, dimension=5)
     phi = np.eye(300)[np.arange(2000) % 300]

@@ -100,6 +100,9 @@ def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:
     early = now.violators > tuning.EARLY * now.free
     some = tuning.SOME_FREE if early else int(tuning.ROOM_SHARE * room)
     floor = np.inf if free > (some if early else room - entering) else -np.inf
+    if floor > 0:  # the others would only be carried along
+        pressing = int(np.sum(now.violations > tuning.PRESSING * now.gap)) // now.machines
+        some = min(some, max(pressing, tuning.SOME_FREE))
     quotas = entering // (2 * lots) + 1, some // lots + 1
     return *now.split((np.inf, floor), quotas), "working"
 

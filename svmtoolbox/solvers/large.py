@@ -14,6 +14,7 @@ from .coordinates import coordinate_descent
 from .decomposition import Method, descend, enlarge, samples
 from .factor import pivoted_cholesky
 from .interior import interior_point
+from .jacobi import jacobi_steps
 from .lagrangian import augmented_lagrangian
 from .limits import Crawling
 from .lowrank import held_by_ridge, solve_in_primal
@@ -64,6 +65,7 @@ def _by_primal_weights(
 
 def _by_working_sets(state: State, target: Array, tol: float, cold: bool, method: Method) -> None:
     size = len(state)
+    cold = not jacobi_steps(state, target, tol) and cold
     alone = state.gram.machines == 1 and not state.gram.linear
     may_be_primal = size > tuning.MANY_FREE and alone and held_by_ridge(state)
     for sample, added in (

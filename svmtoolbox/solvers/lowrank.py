@@ -65,7 +65,7 @@ def solve_in_primal(state: State, factor: Points, target: Array, tol: float) -> 
         near = now.violations > (-np.inf if held else -tuning.PRIMAL_BAND * now.gap)
         index = near.nonzero()[0] if near.mean() < tuning.SHRINK_BELOW else slice(None)
         rows = both[index] if isinstance(index, slice) else take_rows(both, index)
-        a = _primal_step(state, index, rows, target, state.ridge[index] + damping, accuracy, held)
+        a = primal_step(state, index, rows, target, state.ridge[index] + damping, accuracy, held)
         unnoticed = state.gram.linear * tol * now.scale / tuning.CLEAR_OF_ERROR**2
         state.move(everything, feasible_point(state, a, target), everything, unnoticed)
         previous, now = now.gap, survey(state, everything)
@@ -78,7 +78,7 @@ def solve_in_primal(state: State, factor: Points, target: Array, tol: float) -> 
     return now.gap <= max(tol * now.scale, held * noise)
 
 
-def _primal_step(
+def primal_step(
     state: State,
     index: Index | slice,
     both: Points,

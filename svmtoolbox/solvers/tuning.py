@@ -44,6 +44,7 @@ LEAST_SPARE, SPARE_SHARE = 40, 0.05  # variables taken in case they violate next
 EARLY = 0.7  # violators for each free variable, above which the free set is still changing
 SOME_FREE = 800  # free variables in a working set, while that is so
 ROOM_SHARE = 0.5  # of the largest block: the free variables in a working set, if not all fit
+PRESSING = 0.1  # of the gap: no more of them than violate by this much
 KEPT_MOVERS = 200  # those that moved most stay in the next working set, if the gap did not halve
 WORKING_GAIN = 5  # by which a working set's gap is cut: the others will disturb it
 DECIDED_GAIN = 30  # the same, once it holds all near violators
@@ -57,7 +58,7 @@ LITTLE_PATIENCE = 4  # the same within rounding, or for a method that solves a s
 
 # Precision
 LEAST_SINGLE = 150  # variables, from which a float32 block repays its refinement
-MOST_SINGLE, MOST_DOUBLE = 12_000, 7000  # variables in one block: 576 MB, and 392 MB
+MOST_SINGLE, MOST_DOUBLE = 12_000, 7000  # in one block: 576 and 392 MB; well below `jit.TAGS`
 SINGLE_SLACK = 0.02  # the error that float32 may leave in the gradient of a resting variable
 CLEAR_OF_ERROR = 4  # times the gradient's error: where SMO stops, and float64 measures again
 REFINEMENTS = 8  # such passes; each gains three digits or more
@@ -133,6 +134,12 @@ TRACE_LEFT = 30  # ridges: what the factor may leave of K's trace
 PIVOTS, PIVOT_SPREAD = 64, 10  # candidates at a time; how far below the best one may be
 PIVOT_ROUNDING = 50  # roundings of the diagonal: a smaller remainder is noise
 TRIAL_RANK, SLOW_DECAY = 150, 0.1  # if so many columns leave this share, the rank is not low
+
+# Jacobi's method
+JACOBI_FROM = 6000  # variables that must move: fewer cost less in one block
+GLANCED_ROWS, LONE = 3, 2.1  # the sum of a row's squares, over the diagonal's: a point and a twin
+SAMPLED_SLOPES, MOST_SPILL = 64, 0.2  # of its own change, which is what a step leaves of a slope
+JACOBI_STEPS = 12  # a bound on cycling: so many such gains are eight digits
 
 # The central path
 CENTRAL_STEPS, USUAL_STEPS = 60, 30  # a bound on cycling; its usual time, in primal Newton steps
