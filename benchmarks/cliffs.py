@@ -13,6 +13,7 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
+from numba.core.event import install_recorder
 from peers import RIDGE, libsvm, onedal
 from scipy import sparse
 from tables import show
@@ -20,7 +21,7 @@ from tasks import standardised
 
 import svmtoolbox as svm
 
-WARM_UP = 30  # small tasks, which load or compile every loop
+WARM_UP = 30  # small tasks, which load the usual loops
 ENOUGH = 2  # the ratio at which a peer is stopped
 LIBLINEAR_ITERATIONS = 10**7  # so many that it converges
 
@@ -133,9 +134,12 @@ def our_seconds(t):
     """The better of two runs if they are short, since those are the noisiest."""
     times = []
     while len(times) < 2 and sum(times) < 1:
-        started = time.perf_counter()
-        ours(t)
-        times.append(time.perf_counter() - started)
+        with install_recorder("numba:compile") as compilations:
+            started = time.perf_counter()
+            ours(t)
+            seconds = time.perf_counter() - started
+        if not compilations.buffer:  # that happens once on a machine: see startup.py
+            times.append(seconds)
     return min(times)
 
 

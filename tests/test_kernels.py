@@ -129,7 +129,7 @@ def test_operators_equal_their_matrix(name, fused, dimension):
     gram, K = {
         "stored": (Stored(np.asfortranarray(K), True), K),
         "plain": (plain, K),
-        "cached": (cache.Cached.over(plain, np.zeros(900, int), 70), K),  # rows must be evicted
+        "cached": (cache.Cached.over(plain, np.zeros(900, int), 70), K),  # most rows find no room
         "by class": (cache.Cached.over(plain, points % 3, 70), K),
         "coded": (Reindexed(plain, points, tall), K[np.ix_(points, points)] * (tall @ tall.T)),
         "augmented": (Augmented(plain, tall), K + tall @ tall.T),

@@ -1,7 +1,6 @@
 """Kernel rows kept within a memory budget, so that each is computed once."""
 
 import threading
-from contextlib import nullcontext
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,27 +9,26 @@ import numpy as np
 from ..conventions.types import Array, Index
 from .blocks import Blocks
 from .gram import Gram, combine, gather_into, scatter
+from .tiles import row_bands
 
 Source = Any  # a Computed, whose rows are float64; or a Fused, whose rows are float32
-BLOCK_VALUES = 2**23  # of one batch of a product, which may have to be copied
 WORTH_COMPLETING = 0.25  # the share of a row that must be asked for, for all of it to be computed
 
 
 class RowCache:
-    """Rows of a kernel matrix, over the columns `members`. The least recently used go first."""
+    """Rows of a kernel matrix, over the columns `members`: the first `capacity` that are needed.
+
+    None is ever replaced. Rounds come back to a row only after all the others, by which time it
+    would be gone; and so machines that run at once can read without a lock.
+    """
 
     def __init__(self, source: Source, members: Index, capacity: int) -> None:
         self.source, self.members, self.capacity = source, members, capacity
         self.rows = source.empty_rows(capacity, len(members))  # pages cost nothing until written
         self.single = self.rows.itemsize == 4
-        self.slot = np.full(len(source), -1)
-        self.owner = np.full(capacity, -1)
-        self.last_use = np.zeros(capacity, np.intp)
-        self.clock = self.filled = 0
+        self.slot, self.filled = np.full(len(source), -1), 0
         self.whole = False  # every row is there, in its own place
-        # Machines that share the cache run at once. Readers wait only if rows can be evicted.
-        self.writing = threading.RLock()
-        self.reading: Any = self.writing if capacity < len(source) else nullcontext()
+        self.writing = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RowCache, (self.source, self.members, self.capacity)  # it travels empty
@@ -47,16 +45,16 @@ class RowCache:
         The sums do not depend on what is cached, which other threads can change.
         """
         totals = np.zeros((len(weights), len(columns)))
-        step = min(self.capacity, 1 + BLOCK_VALUES // (len(columns) + 1))
-        for batch in (slice(start, start + step) for start in range(0, len(points), step)):
-            with self.reading:
-                if len(columns) >= WORTH_COMPLETING * len(self.members):
-                    matrix, slots, wanted = self.rows, self._fetch(points[batch]), columns
-                else:
-                    matrix = self.block(points[batch], columns)
-                    slots, wanted = np.arange(len(matrix)), np.arange(len(columns))
-                for total, row in zip(totals, weights):
-                    total += combine(matrix, slots, row[batch])[wanted]
+        whole_rows = len(columns) >= WORTH_COMPLETING * len(self.members)
+        if whole_rows:
+            self._keep(points)
+        for batch in row_bands(len(points), len(columns)):
+            matrix, slots, wanted = self.rows, self.slot[points[batch]], columns
+            if not whole_rows or slots.min() < 0:
+                matrix = self.block(points[batch], columns)
+                slots, wanted = np.arange(len(matrix)), np.arange(len(columns))
+            for total, row in zip(totals, weights):
+                total += combine(matrix, slots, row[batch])[wanted]
         return totals
 
     def block(self, points: Index, columns: Index) -> Array:
@@ -64,37 +62,25 @@ class RowCache:
 
         A block's rows are not worth completing: many will not be asked for again.
         """
-        with self.reading:
-            slots, others = self.slot[points], self.members[columns]
-            known, missing = (slots >= 0).nonzero()[0], (slots < 0).nonzero()[0]
-            if len(known) <= len(missing) and np.array_equal(points, others):  # half will do
-                return self.source.working_block(points, self.single)
-            block = self.source.empty_rows(len(points), len(columns))
-            block[:, len(columns) :] = 0
-            gather_into(block, known, self.rows, slots[known], columns)
+        slots, others = self.slot[points], self.members[columns]
+        known, missing = (slots >= 0).nonzero()[0], (slots < 0).nonzero()[0]
+        if len(known) <= len(missing) and np.array_equal(points, others):  # half will do
+            return self.source.working_block(points, self.single)
+        block = self.source.empty_rows(len(points), len(columns))
+        gather_into(block, known, self.rows, slots[known], columns)
         if len(missing):
             self.source.fill_rows(block, missing, points[missing], others)
+        block[:, len(columns) :] = 0
         return block
 
-    def _fetch(self, points: Index) -> Index:
-        """The slots of these rows, which are computed if need be."""
+    def _keep(self, points: Index) -> None:
+        """Compute as many of these rows as there is room for."""
         with self.writing:
-            self.clock += 1
-            slots = self.slot[points]
-            self.last_use[slots[slots >= 0]] = self.clock
-            missing = np.unique(points[slots < 0])
-            if not len(missing):
-                return slots
-            if self.filled + len(missing) <= self.capacity:
-                fresh = np.arange(self.filled, self.filled + len(missing))
-            else:
-                fresh = np.argsort(self.last_use, kind="stable")[: len(missing)]
-                evicted = self.owner[fresh]
-                self.slot[evicted[evicted >= 0]] = -1
-            self.source.fill_rows(self.rows, fresh, missing, self.members)
-            self.slot[missing], self.owner[fresh], self.last_use[fresh] = fresh, missing, self.clock
-            self.filled = max(self.filled, fresh.max() + 1)
-            return self.slot[points]
+            missing = np.unique(points[self.slot[points] < 0])[: self.capacity - self.filled]
+            if len(missing):
+                fresh = self.filled + np.arange(len(missing))
+                self.source.fill_rows(self.rows, fresh, missing, self.members)
+                self.slot[missing], self.filled = fresh, self.filled + len(missing)
 
 
 class Cached(Gram):

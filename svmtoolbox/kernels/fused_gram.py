@@ -19,6 +19,7 @@ from .measures import EPS32, loses_digits
 # A row by itself takes a load for each multiplication, where a block takes one for six.
 NARROW = 48  # features, up to which that costs less than the rows that SMO never asks for
 NEAR_POINTS = 20_000  # their values, up to which it beats a block that two cores could share
+COSTLY = 128  # features, from which a value takes far longer to compute than to read
 FAR = 1e6  # a |u|^2, in widths, past which even float64 values would mislead a solver
 
 
@@ -31,6 +32,7 @@ class Fused(Gram):
         self.kernel, self.points, self.embedding, self.members = kernel, points, embedding, members
         self.definite, self.largest_root = True, 1.0
         self.on_demand = embedding.frame.rare is None and embedding.double.features <= NARROW
+        self.costly = embedding.double.features > COSTLY
         self.diagonal = self.roots = np.ones(len(members))
 
     @classmethod

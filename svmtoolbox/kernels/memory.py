@@ -24,12 +24,12 @@ FUSED_WHOLE = 4500  # as WHOLE, in float32, for wide points, of which many are s
 SHARED = 7000  # the same, where many machines will read it
 ITERATED = 16_000  # the same, where an eigensolver will multiply by all of it again and again
 WIDE = 80  # from this many features on, reading a value back is faster than computing it
-FUSED_WIDE, FUSED_SHARED_WIDE = 128, 64  # the same for the fused loops, alone and with sharing
+FUSED_WIDE = 320  # the same for the fused loops, where one machine reads a value once or twice
 # Machines side by side: the points of one, up to which Python is much of its cost; a run's size.
 HELD_MACHINE, HELD_POINTS, HELD_VALUES = 1000, 6000, 2**21  # if their matrices are held: 16 MB
 HELD_AGAIN = 300  # points of a machine that is trained again, up to which holding beats on demand
 ON_DEMAND_MACHINE, ON_DEMAND_POINTS = 5000, 30_000  # if not: their vectors stay in the cache
-LEAST_CACHED = 1 / 8  # of the rows: a smaller cache loses each one before its next use
+LEAST_CACHED = 1 / 4  # of the rows: with fewer, copying them out costs as much as they save
 
 
 def check_output(what: str, values: int, alternative: str) -> None:
@@ -50,12 +50,11 @@ def gram_of(
         from .fused_gram import Fused
 
         if (fused := Fused.on(kernel, points)) is not None:
-            wide = (
-                fused.embedding.single.features > (FUSED_SHARED_WIDE if shared else FUSED_WIDE)
-                and size > SMALL
-            )
+            # The pairs of one against one have too few values in common.
+            wide = fused.embedding.single.features > FUSED_WIDE and classes is None
+            often = shared and fused.costly and 4 * size**2 <= BUDGET
             whole = classes is None and size <= (SHARED if shared else FUSED_WHOLE)
-            return _cached(fused, part, 4, whole) if wide else fused
+            return _cached(fused, part, 4, whole) if (wide or often) and size > SMALL else fused
     computed, wide = Computed.on(kernel.tuned() if compiled else kernel, points), dimension >= WIDE
     if size <= (SMALL if kernel.linear else SHARED if shared else 2 * WHOLE if wide else WHOLE):
         return Stored(computed.matrix(), kernel.definite, computed)

@@ -97,7 +97,7 @@ def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:
         if decided or len(index) < tuning.SHRINK_BELOW * len(now.active):
             return index, rest, "decided" if decided else "shrunk"
     # While many variables have yet to enter, it is too early to settle all the free ones.
-    early = now.violators > tuning.EARLY * now.free
+    early = now.violators > min(tuning.EARLY * now.free, tuning.MOST_ENTERING * now.machines)
     some = tuning.SOME_FREE if early else int(tuning.ROOM_SHARE * room)
     floor = np.inf if free > (some if early else room - entering) else -np.inf
     if floor > 0:  # the others would only be carried along

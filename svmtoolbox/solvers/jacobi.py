@@ -17,7 +17,7 @@ from .state import State
 def jacobi_steps(state: State, target: Array, tol: float) -> bool:
     """Step for as long as that beats working sets. Return whether any step was taken."""
     gram, everything, taken = state.gram, np.arange(len(state)), False
-    if len(state) <= tuning.JACOBI_FROM or not _has_a_lone_point(state):
+    if len(state) <= tuning.JACOBI_FROM or not _looks_diagonal(state):
         return False
     state.history.begin("jacobi", len(state))
     curvature = gram.diagonal + state.ridge
@@ -33,14 +33,15 @@ def jacobi_steps(state: State, target: Array, tol: float) -> bool:
     return taken
 
 
-def _has_a_lone_point(state: State) -> bool:
-    """A quick look along a few rows, in which a regression's two variables count as one point."""
-    gram, everything = state.gram, np.arange(len(state))
+def _looks_diagonal(state: State) -> bool:
+    """A glance at a few rows. Alternating signs cancel what all rows share, as the bias will."""
+    gram = state.gram
     if not (gram.definite and gram.machines == 1 and not gram.linear and gram.diagonal.all()):
         return False
-    rows = everything[:: len(state) // tuning.GLANCED_ROWS]
-    shares = gram.block(rows, everything) / gram.diagonal[rows, None]
-    return bool(np.einsum("ij,ij->i", shares, shares).min() < tuning.LONE)
+    rows = np.linspace(0, len(state) - 1, tuning.GLANCED_ROWS).astype(np.intp)
+    signs = (-1.0) ** np.arange(len(rows))
+    total = gram.product(rows, signs / gram.diagonal[rows], single=True)
+    return bool(total @ total < tuning.LONE * len(rows))
 
 
 def _gains(state: State, step: Array, goal: float) -> bool:

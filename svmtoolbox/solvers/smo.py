@@ -26,24 +26,20 @@ def solve_block(state: State, index: Index, now: Survey, goal: float) -> None:
         index = index[np.argsort(state.groups[index], kind="stable")]
     gap, free, crawled = now.gap, min(now.free, len(index)) // machines, False
     if tuning.CLEAR_OF_ERROR * state.error[index].max() > gap:  # there may be nothing to do
-        gap = _measured(state, index, goal)
+        _measure(state, index, goal)
+        gap = survey(state, index).gap
     single = len(index) > tuning.LEAST_SINGLE * machines and state.has_single()
     if single and gap > goal:
         gap, crawled = _refine_in_single(state, index, gap, goal, free)
     if gap > goal and (len(index) <= tuning.MOST_DOUBLE * machines or not single):
-        state.refresh(_inexact(state, index, goal))
+        _measure(state, index, goal)
         finish = _alternate_in_double if state.gram.machines == 1 else _alternate_apart
         finish(state, index, gap, goal / 2 if state.error.any() else goal, free, crawled)
 
 
-def _inexact(state: State, index: Index, goal: float) -> Index:
-    return index[2 * tuning.CLEAR_OF_ERROR * state.error[index] > goal]
-
-
-def _measured(state: State, index: Index, goal: float) -> float:
-    """Measure in float64 what is too inexact for the `goal`, and return the gap."""
-    state.refresh(_inexact(state, index, goal))
-    return survey(state, index).gap
+def _measure(state: State, rows: Index, goal: float) -> None:
+    """Compute again, in float64, those slopes that are too inexact for the `goal`."""
+    state.refresh(rows[2 * tuning.CLEAR_OF_ERROR * state.error[rows] > goal])
 
 
 def _refine_in_single(
@@ -51,9 +47,10 @@ def _refine_in_single(
 ) -> tuple[float, bool]:
     """Return about the gap that is left, and whether SMO crawled."""
     blocks = _counted(state, state.gram.working_blocks(index, single=True))
+    near = np.ones(len(index), bool)  # the others rest too firmly for their error to matter
     for _ in range(tuning.REFINEMENTS):
         a, gradient, errors = state.a[index], state.gradient[index], state.error[index]
-        error = errors.max()
+        error = errors[near].max(initial=0)
         reach = max(goal, tuning.CLEAR_OF_ERROR * error)
         steps, left = pair_steps(state, index, blocks, gap, reach / 2, free)
         step, crawled = state.a[index] - a, left > reach / 2
@@ -64,13 +61,16 @@ def _refine_in_single(
         if trusted and (crawled or gap <= goal):
             return gap, crawled
         if not crawled:
-            if tuning.CLEAR_OF_ERROR * error <= goal:  # it was good enough before these steps
-                state.gradient[index] = gradient + state.ridge[index] * step
-                state.error[index] = errors
-                state.add_product(index, index, step)
+            near = (survey(state, index).violations > -tuning.OUT_OF_REACH * gap) | (not trusted)
+            rows = index[near]
+            if tuning.CLEAR_OF_ERROR * errors[near].max(initial=0) <= goal:  # only the step erred
+                state.gradient[rows] = gradient[near] + state.ridge[rows] * step[near]
+                state.error[rows] = errors[near]
+                state.add_product(rows, index, step)
                 gap = gap if trusted else survey(state, index).gap
             else:
-                gap = _measured(state, index, goal)
+                _measure(state, rows, goal)
+                gap = survey(state, index).gap
         if not (trusted or gap < before / 2):  # the steps are too long for float32
             state.a[index], state.gradient[index], state.error[index] = a, gradient, errors
             state.history.needs_double = True

@@ -50,7 +50,7 @@ WORKING_GAIN = 5  # by which a working set's gap is cut: the others will disturb
 DECIDED_GAIN = 30  # the same, once it holds all near violators
 SHRUNK_GAIN = 100  # by which shrunk variables' gap is cut, before all are looked at again
 SETTLED = 0.3  # a gap below which few variables change sides, so the block goes to the goal
-OUT_OF_REACH = 4  # such gaps: a variable that clears its condition by more awaits the certificate
+OUT_OF_REACH = 4  # such gaps: a variable that clears its condition by more needs no exact slope
 IN_STEP_COST = 100  # nanoseconds for each entry of their matrices, after which machines part
 PATIENCE = 200  # rounds in which the gap must halve, and one more for every ...
 PATIENT_VARIABLES = 50  # ... so many variables
@@ -137,7 +137,7 @@ TRIAL_RANK, SLOW_DECAY = 150, 0.1  # if so many columns leave this share, the ra
 
 # Jacobi's method
 JACOBI_FROM = 6000  # variables that must move: fewer cost less in one block
-GLANCED_ROWS, LONE = 3, 2.1  # the sum of a row's squares, over the diagonal's: a point and a twin
+GLANCED_ROWS, LONE = 6, 3  # a row's squares over its diagonal's: 1, or 2 in a regression, and a bit
 SAMPLED_SLOPES, MOST_SPILL = 64, 0.2  # of its own change, which is what a step leaves of a slope
 JACOBI_STEPS = 12  # a bound on cycling: so many such gains are eight digits
 
