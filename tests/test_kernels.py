@@ -169,6 +169,16 @@ def test_float32_sums_stay_within_their_proven_bound(seed):
     assert (np.abs(values - truth) <= bound).all() and (sigma < 1 or np.isfinite(bound).all())
 
 
+def test_twin_variables_are_estimated_only_off_the_support():
+    rng = np.random.default_rng(0)
+    x, w, points = rng.normal(size=(300, 3)), rng.normal(size=100), np.arange(600) % 300
+    gram = Reindexed(Fused.on(make_kernel("gaussian", 1, 3), x), points)
+    values, bound = gram.estimate(np.arange(100), w, np.arange(100, 600))
+    truth = np.exp(-cdist(x[points[100:]], x[:100], "sqeuclidean") / 2) @ w
+    assert (np.abs(values - truth) <= bound).all()
+    assert_array_equal(np.isinf(bound), points[100:] < 100)
+
+
 @pytest.mark.parametrize("widths", [2.0, np.linspace(1, 4, 400)], ids=["one", "each"])
 @pytest.mark.parametrize("filled", [0, 3, 400])
 def test_the_fused_loops_take_sparse_points(widths, filled):

@@ -237,6 +237,9 @@ class Reindexed(Gram):
         places[distinct] = np.arange(len(distinct))
         return distinct, places[points]
 
+    def entries(self, rows: Index, columns: Index) -> int:
+        return len(rows if self.codes is not None else self._distinct(rows)[0]) * len(columns)
+
     def _terms(self, index: Index, weights: Array) -> tuple[Index, Array]:
         """The same sum over points, each once."""
         if len(self) <= len(self.base):
@@ -261,9 +264,15 @@ class Reindexed(Gram):
     def estimate(self, index: Index, weights: Array, rows: Index) -> tuple[Array, Array] | None:
         if self.codes is not None:
             return None
-        targets, places = self._distinct(rows)
-        found = self.base.estimate(*self._terms(index, weights), targets)
-        return None if found is None else (found[0][places], found[1][places])
+        # A point under one of the terms will be measured in float64 anyway, so it gets no bound.
+        (targets, places), (points, merged) = self._distinct(rows), self._terms(index, weights)
+        others = np.isin(targets, points, invert=True, kind="table")
+        found = self.base.estimate(points, merged, targets[others])
+        if found is None:
+            return None
+        values, bounds = np.zeros(len(targets)), np.full(len(targets), np.inf)
+        values[others], bounds[others] = found
+        return values[places], bounds[places]
 
     def features(self) -> Points | None:
         features = self.base.features() if self.linear else None
