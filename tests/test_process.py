@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import shutil
 import threading
+import time
 import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -148,6 +149,24 @@ def test_helpers_limit_a_blas_whose_count_is_per_thread(monkeypatch):
     with cores():
         share(lambda _: seen.append((both.wait(), library.count)[1]), (0, 1), 1e9)
     assert seen == [1, 1] and library.count == 2
+
+
+@pytest.mark.parametrize("last", ["the caller", "a helper"])
+def test_a_thread_with_no_job_left_helps_with_the_last(last):
+    caller, before, seen = threading.get_ident(), threading.active_count(), set()
+    started, together = (threading.Barrier(2, timeout=10) for _ in range(2))
+
+    def job(_):
+        started.wait()
+        if (threading.get_ident() == caller) == (last == "the caller"):
+            deadline = time.monotonic() + 10
+            while len(threads.pieces(100, 1e6)) == 1 and time.monotonic() < deadline:
+                time.sleep(0.001)
+            share(lambda _: (together.wait(), seen.add(threading.get_ident())), (0, 1), 1e9)
+
+    with cores(2):
+        share(job, (0, 1), np.inf)
+    assert len(seen) == 2 and threading.active_count() == before
 
 
 def test_the_environment_limits_us_where_blas_cannot_be_seen(monkeypatch):

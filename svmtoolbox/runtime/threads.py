@@ -40,18 +40,26 @@ def _keep_freed_pages() -> None:
 
 
 class _Task:
-    """Items that several threads take one at a time. The first error stops them all."""
+    """Items that several threads take one at a time. The first error stops them all.
 
-    def __init__(self, work: Callable[[Any], Any] | None, items: Sequence[Any]) -> None:
-        self.work, self.items = work, list(reversed(items))
+    Once none is left to take, those in hand divide so many `threads` among their own work.
+    """
+
+    def __init__(self, work: Callable[[Any], Any] | None, items: Sequence[Any], threads: int):
+        self.work, self.items, self.threads = work, list(reversed(items)), threads
+        self.outer = _team.task  # of which this is one item's work
         self.errors: list[BaseException] = []
         self.busy: list[threading.Lock] = []  # one for each thread that has joined in
+        self.working: set[int] = set()  # those that have not left again
 
     def drain(self) -> None:
-        outer = _team.size, _team.task
-        _team.size, _team.task = 1, self  # what `work` shares in turn stays on its thread
+        before = _team.size, _team.task
+        _team.size, _team.task = 1, self
+        self.working.add(threading.get_ident())
         try:
             while self.work and not self.errors:
+                if self.outer and self.outer.errors:
+                    raise CancelledError
                 try:
                     item = self.items.pop()
                 except IndexError:
@@ -60,7 +68,8 @@ class _Task:
         except BaseException as error:
             self.errors.append(error)
         finally:
-            _team.size, _team.task = outer
+            self.working.discard(threading.get_ident())
+            _team.size, _team.task = before
 
     def finish(self) -> None:
         """Wait for the helpers that have begun; one that wakes later finds nothing to do."""
@@ -100,6 +109,14 @@ def _help(inbox: SimpleQueue[_Task | None]) -> None:
         with lock:
             task.busy.append(lock)
             task.drain()
+    _dismiss_helpers()
+
+
+def _threads() -> int:
+    """How many may share this thread's work."""
+    task = _team.task
+    spare = task.threads // len(task.working) if task and not task.items else 0
+    return max(_team.size, spare)
 
 
 def _dismiss_helpers() -> None:
@@ -170,9 +187,11 @@ def checkpoint() -> None:
 def share(work: Callable[[Any], Any], items: Sequence[Any], nanoseconds: float) -> None:
     """Call `work` on each item, in any order, on the threads that `cores` allows.
 
-    `nanoseconds` is a guess at the whole job.
+    `nanoseconds` is a guess at the whole job. If it is infinite, the items are long, and threads
+    that find none left will help with those still in hand.
     """
-    count = min(_team.size, len(items)) - 1
+    threads = _threads()
+    count = min(threads, len(items)) - 1
     if count < 1 or nanoseconds < (WAKING if _team.helpers else STARTING):
         for item in items:
             checkpoint()
@@ -184,7 +203,7 @@ def share(work: Callable[[Any], Any], items: Sequence[Any], nanoseconds: float) 
         helper = threading.Thread(target=_help, args=(_team.inbox,), name="svmtoolbox", daemon=True)
         helper.start()
         _team.helpers.append(helper)
-    task = _Task(work, items)
+    task = _Task(work, items, threads if nanoseconds == math.inf else 1)
     for _ in range(count):
         _team.inbox.put(task)
     task.drain()
@@ -196,7 +215,7 @@ def pieces(count: int, nanoseconds: float, lanes: int = 1, fixed: bool = False) 
 
     A thread that works alone cuts no more than it must: each cut may make it wait for the GIL.
     """
-    wanted = min(PIECES, nanoseconds / LEAST_PIECE) if fixed or _team.size > 1 else 1
+    wanted = min(PIECES, nanoseconds / LEAST_PIECE) if fixed or _threads() > 1 else 1
     wanted = max(wanted, nanoseconds / PIECE_NANOSECONDS)
     if wanted < 2 or not count:
         return [slice(0, count)]
