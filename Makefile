@@ -1,5 +1,5 @@
 # Each target makes its own virtual environment, in .venv.
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN = .venv/bin
 
 .PHONY: demo test lint docs pictures bench

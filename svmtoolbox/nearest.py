@@ -21,7 +21,7 @@ TREE_BAND = 64  # times as many rows for a tree, which lists all points only if 
 TREE_FEATURES = 8  # up to which a k-d tree skips most points
 LOTS = 8  # for each neighbour: then few of the nearest share a lot
 
-Pairs = tuple[Index, Index]  # rows of a band of new points, and the known points listed for them
+type Pairs = tuple[Index, Index]  # rows of a band of new points, and the known ones listed for them
 
 
 def _within_kth(ranks: Array, k: int, allowance: Callable[[Array], Array] | None = None) -> Pairs:

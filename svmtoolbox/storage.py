@@ -131,7 +131,9 @@ def svmload(path: PathLike) -> Model[Any]:
     name = f"{os.fspath(path)!r}"
     with open(path, "rb") as file:
         try:
-            stored = {k: v for k, v in loadmat(file).items() if not k.startswith("__")}
+            stored = {
+                k: v for k, v in loadmat(file, spmatrix=False).items() if not k.startswith("__")
+            }
         except Exception as error:  # what SciPy raises depends on where the damage lies
             raise ValueError(
                 f"{name} is truncated, damaged, or not a MAT file that SciPy reads ({error}); "

@@ -78,6 +78,8 @@ def octave(bridge, tmp_path):
     def call(code, order="svmkm", **variables):
         savemat(tmp_path / "in.mat", {"unused": 0, **variables}, oned_as="column")
         code = f"{bridge.get(order, '')}\nload in.mat\n{code}\nsave -v7 out.mat"
-        return {"printed": in_octave.run(tmp_path, code)} | loadmat(tmp_path / "out.mat")
+        return {"printed": in_octave.run(tmp_path, code)} | loadmat(
+            tmp_path / "out.mat", spmatrix=False
+        )
 
     return call

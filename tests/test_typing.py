@@ -4,9 +4,6 @@ import os
 import re
 from pathlib import Path
 
-import numpy as np
-import pytest
-
 import svmtoolbox
 
 PROGRAM = """\
@@ -40,7 +37,6 @@ fit.margin.upper()  # wrong
 """
 
 
-@pytest.mark.skipif(np.__version__ < "2", reason="under its types, overloads are ambiguous")
 def test_a_users_program(python, tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
     script = "import sys, mypy.api; print(mypy.api.run(sys.argv[1:])[0])"

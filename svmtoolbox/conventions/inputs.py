@@ -6,15 +6,13 @@ No function here modifies its argument, but a result may share memory with it.
 import math
 import sys
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from .errors import row_name, worded
 from .frames import locate
 from .types import Array, Index, Points
-
-Entry = TypeVar("Entry")
 
 
 def is_sparse(value: Any) -> bool:
@@ -90,7 +88,7 @@ def as_array(name: str, value: Any, *, finite: bool = True) -> Array:
         if raw.dtype.kind not in "biufO":
             raise TypeError
         array = np.asarray(raw, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         fault = _why_not_real(value, raw)
         raise ValueError(f"{name} must be made of real numbers, but {fault}") from None
     if finite and raw.dtype.kind in "fO":
@@ -123,7 +121,7 @@ def _why_not_real(value: Any, raw: np.ndarray) -> str:
 def _is_real(entry: Any) -> bool:
     try:
         return np.ndim(entry) == 0 and isinstance(float(entry), float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
 
 
@@ -280,7 +278,7 @@ def as_text(name: str, value: Any) -> str:
     return as_string(name, value).strip().lower()
 
 
-def look_up(name: str, value: Any, table: Mapping[str, Entry]) -> Entry:
+def look_up[Entry](name: str, value: Any, table: Mapping[str, Entry]) -> Entry:
     key = as_text(name, value)
     if key not in table:
         raise ValueError(f"unknown {name} {key!r}; choose from {', '.join(table)}")

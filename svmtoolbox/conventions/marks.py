@@ -28,7 +28,7 @@ class Origin:
     def __getstate__(self) -> dict[str, Any]:
         return {name: _portable(value) for name, value in vars(self).items()}
 
-    def __deepcopy__(self, memo: dict[int, object]) -> "Origin":
+    def __deepcopy__(self, memo: dict[int, object]) -> Origin:
         return self
 
 

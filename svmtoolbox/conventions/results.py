@@ -4,7 +4,16 @@ import functools
 import html
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, TypeVar, overload
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Literal,
+    Protocol,
+    Self,
+    dataclass_transform,
+    overload,
+)
 
 import numpy as np
 
@@ -12,25 +21,11 @@ from .errors import ConvergenceError, release_frames
 from .inputs import as_count
 from .types import Array, Solver
 
-if TYPE_CHECKING:
-    from typing_extensions import ParamSpec, Self, dataclass_transform
-else:
-    from typing import ParamSpec
-
-    def dataclass_transform(**options: bool) -> Callable[[type], type]:
-        return lambda cls: cls  # it speaks only to type checkers, and Python 3.10 lacks it
-
-
-Arguments = ParamSpec("Arguments")
-First = TypeVar("First", covariant=True)
-Only = TypeVar("Only")
-Whole = TypeVar("Whole", bound="Result[Any]", covariant=True)
-
-KINDS: dict[str, type["Result[Any]"]] = {}  # stored results name their class, so keep these names
+KINDS: dict[str, type[Result[Any]]] = {}  # stored results name their class, so keep these names
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
-class Result(tuple[Any, ...], Generic[First]):
+class Result[First](tuple[Any, ...]):
     """A function's outputs, as a named tuple whose further fields do not unpack.
 
     A subclass declares its fields as a dataclass does, and lists those that unpack:
@@ -45,11 +40,11 @@ class Result(tuple[Any, ...], Generic[First]):
             cls._outputs, KINDS[cls.__name__] = tuple(outputs.split()), cls
             setattr(cls, "__match_args__", cls._outputs)  # noqa: B010
 
-    def __new__(cls, **fields: Any) -> "Self":
+    def __new__(cls, **fields: Any) -> Self:
         return cls._build(fields, len(cls._outputs))
 
     @classmethod
-    def _build(cls, fields: dict[str, Any], count: int) -> "Self":
+    def _build(cls, fields: dict[str, Any], count: int) -> Self:
         result = tuple.__new__(cls, [fields[name] for name in cls._outputs[:count]])
         vars(result).update(fields)
         return result
@@ -59,7 +54,7 @@ class Result(tuple[Any, ...], Generic[First]):
         """The outputs that are dropped when ``nargout`` stops short of them."""
         return cls._outputs
 
-    def _first(self, count: int) -> "Self":
+    def _first(self, count: int) -> Self:
         unwanted = set(self._outputs[count:]).intersection(self._on_request())
         return self._build({k: v for k, v in vars(self).items() if k not in unwanted}, count)
 
@@ -70,7 +65,7 @@ class Result(tuple[Any, ...], Generic[First]):
     def _asdict(self) -> dict[str, Any]:
         return dict(zip(self._fields, self))
 
-    def _replace(self, **changes: Any) -> "Self":
+    def _replace(self, **changes: Any) -> Self:
         return self._build(vars(self) | changes, len(self))
 
     if not TYPE_CHECKING:  # which would take any attribute to be settable
@@ -127,12 +122,12 @@ class Struct(dict[str, Any]):
             return self[field]
 
 
-class ReturnsAll(Protocol[Arguments, Whole]):
+class ReturnsAll[**Arguments, Whole: Result[Any]](Protocol):
     """A function that returns its result, or with ``nargout=1`` the first output alone."""
 
     @overload
-    def __call__(  # type: ignore[overload-overlap]
-        self: "ReturnsAll[Arguments, Result[Only]]",
+    def __call__[Only](  # type: ignore[overload-overlap]
+        self: ReturnsAll[Arguments, Result[Only]],
         *args: Any,
         nargout: Literal[1],
         solver: Solver = ...,
@@ -145,20 +140,22 @@ class ReturnsAll(Protocol[Arguments, Whole]):
         """The result even if it is not certified, for another name that will raise it."""
 
 
-class ReturnsFirst(Protocol[Arguments, Whole]):
+class ReturnsFirst[**Arguments, Whole: Result[Any]](Protocol):
     """A function that returns its first output, unless ``nargout`` asks for more."""
 
     @overload
     def __call__(self, *args: Any, nargout: Literal[2, 3], **kwargs: Any) -> Whole: ...
     @overload
-    def __call__(
-        self: "ReturnsFirst[Arguments, Result[Only]]",
+    def __call__[Only](
+        self: ReturnsFirst[Arguments, Result[Only]],
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Only: ...
 
 
-def returns_all(function: Callable[Arguments, Whole]) -> ReturnsAll[Arguments, Whole]:
+def returns_all[**Arguments, Whole: Result[Any]](
+    function: Callable[Arguments, Whole],
+) -> ReturnsAll[Arguments, Whole]:
     """Give ``nargout`` its meaning, for a function that returns a `Result`.
 
     A result whose ``info`` tells of a failure is raised in a `ConvergenceError`, not returned.
@@ -166,7 +163,9 @@ def returns_all(function: Callable[Arguments, Whole]) -> ReturnsAll[Arguments, W
     return _with_nargout(function, None)
 
 
-def returns_first(function: Callable[Arguments, Whole]) -> ReturnsFirst[Arguments, Whole]:
+def returns_first[**Arguments, Whole: Result[Any]](
+    function: Callable[Arguments, Whole],
+) -> ReturnsFirst[Arguments, Whole]:
     """The same for a function that evaluates, whose ``nargout`` is 1 by default."""
     call, signature = _with_nargout(function, 1), inspect.signature(function)
     call.__signature__ = signature.replace(return_annotation=np.ndarray | call.result)

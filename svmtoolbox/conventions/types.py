@@ -4,7 +4,7 @@ import enum
 import functools
 import os
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Literal, Protocol, TypeAlias, get_type_hints
+from typing import Annotated, Any, Literal, Protocol, TypeAliasType, get_args, get_type_hints
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,12 +18,12 @@ class Trait(enum.Enum):
 
 
 # What the package holds and returns.
-Array: TypeAlias = NDArray[np.floating]
-Index: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
-Points: TypeAlias = Any  # one point per row: an Array or a CSR array, for which SciPy has no type
-Indices: TypeAlias = Annotated[Index, Trait.INDICES]
-Row: TypeAlias = Annotated[Array, Trait.ROW]
+type Array = NDArray[np.float64]  # blocks of kernel values may be float32 instead
+type Index = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
+type Points = Any  # one point per row: an Array or a CSR array, for which SciPy has no type
+type Indices = Annotated[Index, Trait.INDICES]
+type Row = Annotated[Array, Trait.ROW]
 
 
 class Sparse(Protocol):
@@ -41,33 +41,40 @@ class HasMetric(Protocol):
 
 
 # What callers may pass. ``loadmat`` makes arrays of scalars and of text.
-Scalar: TypeAlias = float | np.number | np.bool_ | np.ndarray | None
-Text: TypeAlias = str | np.ndarray
-Numbers: TypeAlias = ArrayLike | None
-IndicesLike: TypeAlias = Annotated[Numbers, Trait.INDICES]
-PointsLike: TypeAlias = ArrayLike | Sparse | None
-KernelFunction: TypeAlias = Callable[[Points, Points], ArrayLike]
-KernelLike: TypeAlias = Text | KernelFunction | None
-OptionLike: TypeAlias = ArrayLike | Mapping[str, Any] | HasMatrix | HasMetric | None
-BasisFunction: TypeAlias = Callable[[Points], PointsLike]
-BasisLike: TypeAlias = PointsLike | BasisFunction
-ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"] | None
-Solver: TypeAlias = Literal["auto", "cvxopt", "activeset", "smo", "simplex"]
-Seed: TypeAlias = "int | np.random.Generator | None"  # quoted, to leave numpy.random unloaded
-PathLike: TypeAlias = str | os.PathLike[str]
+type Scalar = float | np.number | np.bool_ | np.ndarray | None
+type Text = str | np.ndarray
+type Numbers = ArrayLike | None
+type IndicesLike = Annotated[Numbers, Trait.INDICES]
+type PointsLike = ArrayLike | Sparse | None
+type KernelFunction = Callable[[Points, Points], ArrayLike]
+type KernelLike = Text | KernelFunction | None
+type OptionLike = ArrayLike | Mapping[str, Any] | HasMatrix | HasMetric | None
+type BasisFunction = Callable[[Points], PointsLike]
+type BasisLike = PointsLike | BasisFunction
+type ClassWeight = Mapping[Any, float] | Literal["balanced"] | None
+type Solver = Literal["auto", "cvxopt", "activeset", "smo", "simplex"]
+type Seed = int | np.random.Generator | None
+type PathLike = str | os.PathLike[str]
 
 
 @functools.cache
 def declared(owner: Any) -> dict[str, Any]:
     """The declared type of each field of a class, or of each parameter of a function."""
-    hints = get_type_hints(owner, localns={"np": np}, include_extras=True)
-    return {name: hint for name, hint in hints.items() if not name.startswith("_")}
+    hints = get_type_hints(owner, include_extras=True)
+    return {name: _spelt_out(hint) for name, hint in hints.items() if not name.startswith("_")}
+
+
+def _spelt_out(hint: Any) -> Any:
+    return _spelt_out(hint.__value__) if isinstance(hint, TypeAliasType) else hint
+
+
+def parts_of(hint: Any) -> list[Any]:
+    """The alternatives or the items of a `declared` type."""
+    return [_spelt_out(part) for part in get_args(hint)]
 
 
 def has_trait(hint: Any, trait: Trait) -> bool:
-    # Python 3.10 wraps the type of a parameter whose default is None in Optional.
-    parts = (hint, *getattr(hint, "__args__", ()))
-    return any(trait in getattr(part, "__metadata__", ()) for part in parts)
+    return any(trait in getattr(part, "__metadata__", ()) for part in (hint, *parts_of(hint)))
 
 
 def as_matlab_holds(value: Any, hint: Any, row: bool = False) -> Array:

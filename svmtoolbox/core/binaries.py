@@ -16,7 +16,7 @@ from ..solvers.settings import Settings
 from .classification import classify, margin_problem, solve_margin
 from .fit import Fit, slices
 
-Machine = Callable[[Gram, Array, Array, float, Array | None, Settings, Array | None], Fit]
+type Machine = Callable[[Gram, Array, Array, float, Array | None, Settings, Array | None], Fit]
 
 
 @dataclass

@@ -30,7 +30,7 @@ class Duality:
     gap: float
 
     @classmethod
-    def of(cls, problem: Problem, solution: Solution) -> "Duality":
+    def of(cls, problem: Problem, solution: Solution) -> Duality:
         a, ridge, lower, upper = solution.a, problem.ridge, problem.lower, problem.upper
         pull = ridge * a - solution.gradient - problem.equalities @ solution.multipliers
         squared = 2 * (solution.objective - a @ problem.linear)
@@ -62,7 +62,7 @@ class Fit:
     level: float = 1.0  # where the margin lies; for regression, the half-width of the tube
 
     @classmethod
-    def of(cls, problem: Problem, solution: Solution, weights: Array | None = None) -> "Fit":
+    def of(cls, problem: Problem, solution: Solution, weights: Array | None = None) -> Fit:
         """A single machine. By default its weights are the variables, one on each point."""
         a, duality = solution.a, Duality.of(problem, solution)
         weights = a if weights is None else weights
@@ -84,7 +84,7 @@ class Fit:
         )
 
     @classmethod
-    def stacked(cls, fits: Sequence["Fit"], rows: Sequence[Index], size: int) -> "Fit":
+    def stacked(cls, fits: Sequence[Fit], rows: Sequence[Index], size: int) -> Fit:
         """Machines that were each trained on some `rows`, which may repeat, of `size` points."""
         slack = sum(scatter(own, fit.slack, size) for fit, own in zip(fits, rows))
         return cls(
@@ -103,7 +103,7 @@ class Fit:
         )
 
     @classmethod
-    def never(cls, size: int, functions: int) -> "Fit":
+    def never(cls, size: int, functions: int) -> Fit:
         """The machine of a class that has none of the `size` points: its output is -inf."""
         no_terms = np.empty(0, np.intp), np.empty(0), np.empty(0, bool), np.zeros(1, np.intp)
         bias, margin = np.full((1, functions), -np.inf), np.array([np.inf])
@@ -118,7 +118,7 @@ class Fit:
         """A single machine's weight on each of the `size` points."""
         return scatter(self.support, self.weights, size)
 
-    def times(self, factor: float) -> "Fit":
+    def times(self, factor: float) -> Fit:
         """The machine whose f is `factor` times this one's."""
         scaled = {
             name: getattr(self, name) * factor for name in ("weights", "bias", "slack", "level")
@@ -138,7 +138,7 @@ class Fit:
         bands = row_bands(len(rows), len(points))
         return np.hstack([weights @ gram.block(points, rows[band]) for band in bands]).T + trend
 
-    def machines(self, run: slice) -> "Fit":
+    def machines(self, run: slice) -> Fit:
         """Some of these machines, to be evaluated. What is summed over machines is still all's."""
         terms, sizes = terms_of(run, self.sizes), self.sizes[run]
         parts = {name: getattr(self, name)[terms] for name in ("support", "weights", "free")}
@@ -152,7 +152,7 @@ class Fit:
         # These are classifiers. Those with no weight at C are at their best already.
         machines = np.arange(len(self.sizes)).repeat(self.sizes)
         best = scatter(machines, np.abs(self.weights), len(self.sizes)) * self.margin**2
-        bound = scatter(machines, 1.0 * ~self.free, len(self.sizes)) > 0
+        bound = scatter(machines, (~self.free).astype(float), len(self.sizes)) > 0
         growth = np.where(bound & (best > 1) & (best < np.inf), np.minimum(best, ratio), 1)
         return scatter(self.support, self.weights * growth[machines], len(self.slack))
 

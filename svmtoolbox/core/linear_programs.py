@@ -21,7 +21,7 @@ BADLY_SCALED = (
     "the linear program is too badly scaled for an optimum to be certified; "
     "scale the data (see normalizemeanstd), or lower C"
 )
-Answer = tuple[Array, float, Array]  # v, b, and the dual variables
+type Answer = tuple[Array, float, Array]  # v, b, and the dual variables
 
 
 @dataclass

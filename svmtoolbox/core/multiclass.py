@@ -19,7 +19,7 @@ from .binaries import Binaries, Machine
 from .classification import NOT_SEPARABLE, classify
 from .fit import Duality, Fit, slices, terms_of
 
-Pair = tuple[int, int | None]  # a class, and its rival or None for all the rest
+type Pair = tuple[int, int | None]  # a class, and its rival or None for all the rest
 TWO_RUNS = 4000  # points of all machines, from which a second core repays a second run's Python
 JOINT_MARGIN = 2.0  # Weston and Watkins's
 
@@ -95,7 +95,7 @@ class Guess(NamedTuple):
     weights: Array
     sizes: Index
 
-    def of(self, machines: slice) -> "Guess":
+    def of(self, machines: slice) -> Guess:
         terms = terms_of(machines, self.sizes)
         return Guess(self.points[terms], self.weights[terms], self.sizes[machines])
 

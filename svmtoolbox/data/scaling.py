@@ -156,7 +156,7 @@ def VectorizeCofSVM(y: Numbers, Cplus: Scalar, Cminus: Scalar = None) -> Array:
     """
     positive, plus = as_signs("y", y) > 0, as_scalar("Cplus", Cplus, least=0, finite=False)
     if is_omitted(Cminus):
-        plus, minus = plus * np.mean(~positive), plus * np.mean(positive)
+        plus, minus = plus * float(np.mean(~positive)), plus * float(np.mean(positive))
     else:
         minus = as_scalar("Cminus", Cminus, least=0, finite=False)
     return np.where(positive, plus, minus).reshape(shape_of(y))

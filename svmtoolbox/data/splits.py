@@ -31,7 +31,7 @@ from ..conventions.types import (
     Trait,
 )
 
-Part = tuple[Index, Index]  # the training rows and the test rows of one class
+type Part = tuple[Index, Index]  # the training rows and the test rows of one class
 
 
 class Rows(Struct):
@@ -122,7 +122,7 @@ def _training_count(nbtrain: Numbers, size: int) -> int:
     return rounded(count)
 
 
-def _drawn(rows: Index, count: int, rng: "np.random.Generator") -> Part:
+def _drawn(rows: Index, count: int, rng: np.random.Generator) -> Part:
     if count > len(rows):
         raise ValueError(f"nbtrain asks for {count} rows out of {len(rows)}; lower it")
     rows = rng.permutation(rows)

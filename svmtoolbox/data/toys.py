@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from ..conventions.types import Array, Scalar, Seed, Text
 from .bases import DataGrid2D
 from .splits import rounded
 
-Drawn = tuple[Array, Array]
-Generator: TypeAlias = "np.random.Generator"  # quoted, to leave numpy.random unloaded
+type Drawn = tuple[Array, Array]
+type Generator = np.random.Generator
 
 
 def _stack(*groups: tuple[float, Array]) -> Drawn:

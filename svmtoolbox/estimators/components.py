@@ -1,7 +1,7 @@
 """scikit-learn's kernel PCA, over `kernelpca`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -16,9 +16,6 @@ from ..kernels.functions import svmkernel
 from ..projections.pca import kernelpca
 from .base import Setup
 from .parameters import KernelParameter, as_setup
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 
 @dataclass(frozen=True)
@@ -116,7 +113,7 @@ class KernelPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             self, X, accept_sparse="csr", dtype=[np.float64, np.float32], **options
         )
 
-    def fit(self, X: PointsLike, y: object = None) -> "Self":
+    def fit(self, X: PointsLike, y: object = None) -> Self:
         """Find the components of X, of shape (n, d)."""
         look_up(
             "eigen_solver",

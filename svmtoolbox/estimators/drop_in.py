@@ -1,7 +1,7 @@
 """scikit-learn's support vector machines: its parameters and scalings, over our core."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import OutlierMixin
@@ -22,9 +22,6 @@ from ..runtime.threads import on_cores
 from ..solvers.settings import Settings
 from .parameters import DropIn, KernelParameter, size_of
 from .tasks import Classifier, Regressor
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 NO_MARGIN = 1e-4  # of one point's pull on itself: a smaller offset is as good as none
 
@@ -308,7 +305,7 @@ class OneClassSVM(OutlierMixin, DropIn):
         self._store(locals())
 
     @on_cores
-    def fit(self, X: PointsLike, y: object = None, sample_weight: Numbers = None) -> "Self":
+    def fit(self, X: PointsLike, y: object = None, sample_weight: Numbers = None) -> Self:
         """Train on X, of shape (n, d). `sample_weight` bounds each point's multiplier."""
         settings, nu, X = self._settings(), as_fraction(self.nu), self._validated(X)
         weights = as_weights(sample_weight, size_of(X))

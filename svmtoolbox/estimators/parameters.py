@@ -17,7 +17,7 @@ from ..kernels.widths import variance
 from ..solvers.settings import Settings
 from .base import Machine, Setup
 
-KernelParameter = str | Callable[[Any, Any], ArrayLike]
+type KernelParameter = str | Callable[[Any, Any], ArrayLike]
 CERTIFIED = 1e-6  # the tolerance that is aimed at, unless `tol` is smaller
 
 # From the degree, gamma and coef0, to a kernel of the table and its option.

@@ -1,6 +1,6 @@
 """Classification and regression, from the caller's y to the core's machines."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,9 +20,6 @@ from ..machines.training import Targets, Training, TwoClasses
 from ..runtime.threads import on_cores
 from ..solvers.settings import Settings
 from .base import Machine, Terms
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 
 def as_cost(C: float) -> float:
@@ -45,7 +42,7 @@ class Classifier(ClassifierMixin, Machine):
         return scatter(classes, weights, 0)
 
     @on_cores
-    def fit(self, X: PointsLike, y: ArrayLike, sample_weight: Numbers = None) -> "Self":
+    def fit(self, X: PointsLike, y: ArrayLike, sample_weight: Numbers = None) -> Self:
         """Train on X, of shape (n, d), and any labels. `sample_weight` multiplies C."""
         settings, (machine, cost) = self._settings(), self._binary()
         X, labels = self._validated(X, y)
@@ -122,7 +119,7 @@ class Regressor(RegressorMixin, Machine):
         return regress(gram, data.y, np.tile(costs, 2), epsilon, ridge, data.basis, settings)
 
     @on_cores
-    def fit(self, X: PointsLike, y: ArrayLike, sample_weight: Numbers = None) -> "Self":
+    def fit(self, X: PointsLike, y: ArrayLike, sample_weight: Numbers = None) -> Self:
         """Train on X, of shape (n, d), and real targets. `sample_weight` multiplies C."""
         settings, cost = self._settings(), as_cost(self.C)
         X, targets = self._validated(X, y)

@@ -37,7 +37,7 @@ class Search:
         return self.criterion.train(self.machine, self.space.scaled(scales), near)
 
     def descend(
-        self, steps: "Steps", iterations: int, advance: Callable[[float], None], before: int = 0
+        self, steps: Steps, iterations: int, advance: Callable[[float], None], before: int = 0
     ) -> None:
         """Take the first of each iteration's `steps` that does not raise the criterion."""
         for done in range(iterations):
@@ -57,7 +57,7 @@ class Search:
 
 # From the scales, the slopes in their squares and the criterion: the scales to try, in turn, each
 # with whether the search would end there.
-Steps = Callable[[Array, Array, float], Iterator[tuple[Array, bool]]]
+type Steps = Callable[[Array, Array, float], Iterator[tuple[Array, bool]]]
 
 
 def against_the_gradient(threshold: float) -> Steps:
@@ -88,10 +88,10 @@ class OnTheSimplex:
         spread = gradient[t > 0].max() - gradient.min()
         if spread <= LEVEL * np.abs(gradient[t > 0]).max() or spread * t.sum() <= FLAT * abs(value):
             return
-        length = FIRST_MOVE * t.max() / spread
+        length: float = FIRST_MOVE * t.max() / spread
         if self.before:
             moved, turned = t - self.before[0], gradient - self.before[1]
-            length = moved @ moved / (moved @ turned) if moved @ turned > 0 else np.inf
+            length = float(moved @ moved / (moved @ turned)) if moved @ turned > 0 else np.inf
             length = min(length, MOST_MOVE * t.max() / spread)
         self.before = t, gradient
         for cut in range(TRIES):

@@ -12,7 +12,9 @@ from ..runtime.threads import checkpoint
 from .criteria import Criterion, Machine, Trained
 from .space import Additive, Space
 
-Score = Callable[[Criterion, Trained], Array]  # of each column that is left; the lowest go first
+type Score = Callable[
+    [Criterion, Trained], Array
+]  # of each column that is left; the lowest go first
 
 
 def refit(criterion: Criterion, trained: Trained) -> Array:

@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from ..conventions.inputs import as_vector
-from ..conventions.results import Arguments, ReturnsAll, returns_all
+from ..conventions.results import ReturnsAll, returns_all
 from ..conventions.training import as_classes, as_signs, check_both_classes, check_present
 from ..conventions.types import KernelLike, Numbers, OptionLike, PointsLike, Scalar, Seed
 from ..core.multiclass import against_one, pair_rows, rows_by_class
@@ -14,8 +14,6 @@ from ..runtime.threads import on_cores
 from .arguments import Options, as_cost, as_space
 from .criteria import Machine
 from .methods import Backward, CountedRanking, Descent, DescentRanking, Ranking, SpanRanking
-
-Kind = TypeVar("Kind", bound=Ranking)
 
 HELP = """{summary}
 
@@ -63,7 +61,7 @@ others
     iterations. ``NbQP`` and ``NbInv`` count the quadratic programs and the linear systems."""
 
 
-def _named(
+def _named[**Arguments, Kind: Ranking](
     function: Callable[Arguments, Any], kind: type[Kind], name: str, **parts: str
 ) -> ReturnsAll[Arguments, Kind]:
     function.__name__ = function.__qualname__ = name
@@ -78,7 +76,7 @@ def _named(
         }
     function.__doc__ = HELP.format(name=name, **usual | parts)
     threaded = on_cores(function)
-    threaded.__annotations__ = function.__annotations__  # from Python 3.14, `wraps` loses edits
+    threaded.__annotations__ = function.__annotations__  # `wraps` loses the edit above
     return returns_all(threaded)
 
 
@@ -91,7 +89,7 @@ def _regression(y: Numbers, C: Scalar, epsilon: Scalar, options: Options) -> Mac
     return Machine(as_vector("y", y), as_cost(C), as_epsilon(epsilon), options.eta)
 
 
-def _two_classes(
+def _two_classes[Kind: Ranking](
     name: str, kind: type[Kind], method: Backward, summary: str
 ) -> ReturnsAll[..., Kind]:
     def function(
@@ -114,7 +112,7 @@ def _two_classes(
     return _named(function, kind, name, **_backward_help(summary, method))
 
 
-def _several_classes(
+def _several_classes[Kind: Ranking](
     name: str, kind: type[Kind], method: Backward, summary: str
 ) -> ReturnsAll[..., Kind]:
     def function(
@@ -146,7 +144,9 @@ def _several_classes(
     return _named(function, kind, name, **_backward_help(summary, method), **parts)
 
 
-def _targets(name: str, kind: type[Kind], method: Backward, summary: str) -> ReturnsAll[..., Kind]:
+def _targets[Kind: Ranking](
+    name: str, kind: type[Kind], method: Backward, summary: str
+) -> ReturnsAll[..., Kind]:
     def function(
         x: PointsLike,
         y: Numbers,
@@ -166,7 +166,9 @@ def _targets(name: str, kind: type[Kind], method: Backward, summary: str) -> Ret
     return _named(function, kind, name, **_backward_help(summary, method))
 
 
-def _descent(name: str, kind: type[Kind], criterion: str, bound: str) -> ReturnsAll[..., Kind]:
+def _descent[Kind: Ranking](
+    name: str, kind: type[Kind], criterion: str, bound: str
+) -> ReturnsAll[..., Kind]:
     method = Descent(criterion, restarts=name.endswith("random"))
 
     def function(

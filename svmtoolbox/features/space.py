@@ -43,7 +43,7 @@ class Space:
     columns: Index
 
     @staticmethod
-    def of(x: Array, name: KernelLike, option: OptionLike) -> "Space":
+    def of(x: Array, name: KernelLike, option: OptionLike) -> Space:
         option = resolved(name, option, x)
         kernel, columns = make_kernel(name, option, x.shape[1], x), np.arange(x.shape[1])
         kernel.check_similarity()
@@ -78,13 +78,13 @@ class Space:
     def gram(self) -> Gram:
         return Stored(self.block(np.arange(len(self.x))), self.kernel.definite)
 
-    def without(self, removed: Index) -> "Space":
+    def without(self, removed: Index) -> Space:
         return replace(self, columns=_others(self.columns, removed))
 
-    def on(self, rows: Index) -> "Space":
+    def on(self, rows: Index) -> Space:
         return replace(self, x=self.x[rows])
 
-    def differentiable(self) -> "Additive":
+    def differentiable(self) -> Additive:
         if not (isinstance(self, Additive) and self.kernel.derivative):
             raise ValueError(
                 f"kernel {self.kernel.name!r} has no slopes here; use 'gaussian' or 'poly', or a "
@@ -151,7 +151,7 @@ class Additive(Space):
             return Computed.on(kernel, self.centred[:, self.columns])
         return super().gram()
 
-    def without(self, removed: Index) -> "Additive":
+    def without(self, removed: Index) -> Additive:
         left, known = _others(self.columns, removed), None
         peak = self.peak or self._size(self.columns)
         if "sums" in vars(self) and self._size(left) > (1 - DOMINANT) * peak:
@@ -159,14 +159,14 @@ class Additive(Space):
             np.subtract(self.sums, known, out=known)
         return replace(self, columns=left, known=known, peak=0.0 if known is None else peak)
 
-    def on(self, rows: Index) -> "Additive":
+    def on(self, rows: Index) -> Additive:
         known = gather(self.sums, rows, rows) if "sums" in vars(self) else None
         part = replace(self, x=self.x[rows], centred=self.centred[rows], known=known)
         if known is not None:
             vars(part)["sums"] = known
         return part
 
-    def scaled(self, scales: Array) -> "Additive":
+    def scaled(self, scales: Array) -> Additive:
         """Each column times its scale."""
         return replace(self, weights=self.weights * scales**2, known=None, peak=0.0)
 

@@ -33,7 +33,7 @@ def CreateCVtoy(file: Text | PathLike, nbtrain: Numbers, nbCV: Scalar, *, rng: S
     source, size = as_path("file", file), as_count("nbtrain", nbtrain, least=1)
     source = source if source.suffix == ".mat" else Path(f"{source}.mat")
     with open(source, "rb") as stream:
-        stored = loadmat(stream, variable_names=["x", "y"], mat_dtype=True)
+        stored = loadmat(stream, variable_names=["x", "y"], mat_dtype=True, spmatrix=False)
     if not {"x", "y"} <= stored.keys():
         raise ValueError(f"file {str(source)!r} lacks x or y; save both variables in it")
     generator, x, y = np.random.default_rng(rng), stored["x"], stored["y"]

@@ -37,11 +37,11 @@ class Blocks(NamedTuple):
     points: Array
 
     @classmethod
-    def of(cls, block: Array) -> "Blocks":
+    def of(cls, block: Array) -> Blocks:
         return cls(block.reshape(-1), np.array([[0, len(block), 0, block.shape[1]]]), block[:0])
 
     @classmethod
-    def empty(cls, sizes: Index, lanes: int, points: Array) -> "Blocks":
+    def empty(cls, sizes: Index, lanes: int, points: Array) -> Blocks:
         """Room for blocks of these `sizes`, in the precision of `points`, which may be empty."""
         strides = padded_length(sizes, lanes, points.itemsize)
         areas = sizes * strides

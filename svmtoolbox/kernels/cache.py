@@ -11,7 +11,7 @@ from .blocks import Blocks
 from .gram import Gram, combine, gather_into, scatter
 from .tiles import row_bands
 
-Source = Any  # a Computed, whose rows are float64; or a Fused, whose rows are float32
+type Source = Any  # a Computed, whose rows are float64; or a Fused, whose rows are float32
 WORTH_COMPLETING = 0.25  # the share of a row that must be asked for, for all of it to be computed
 
 
@@ -99,7 +99,7 @@ class Cached(Gram):
         self.diagonal, self.definite = self.source.diagonal[points], self.source.definite
 
     @classmethod
-    def over(cls, source: Source, part: Index, rows: int) -> "Cached":
+    def over(cls, source: Source, part: Index, rows: int) -> Cached:
         """Cache up to so many `rows` of `source`, whose points are of the classes `part`."""
         size, capacity = len(source), min(len(source), rows)
         caches = [

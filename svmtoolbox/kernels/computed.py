@@ -25,7 +25,7 @@ class Computed(Gram):
         self.definite, self.linear = kernel.definite, kernel.linear
 
     @classmethod
-    def on(cls, kernel: Kernel, points: Points) -> "Computed":
+    def on(cls, kernel: Kernel, points: Points) -> Computed:
         measure = kernel.measure.about(points)
         diagonal = kernel_diagonal(kernel, points)
         return cls(replace(kernel, measure=measure), measure.embed(points), diagonal)

@@ -85,7 +85,7 @@ class Embedded:
     points: Points
     rows: Index
 
-    def __getitem__(self, index: Any) -> "Embedded":
+    def __getitem__(self, index: Any) -> Embedded:
         return Embedded(self.features[index], self.norms[index], self.points, self.rows[index])
 
 

@@ -51,7 +51,7 @@ class Frame:
     rare: Index | None = None
 
     @classmethod
-    def of(cls, points: Points, weights: Array | float) -> "Frame":
+    def of(cls, points: Points, weights: Array | float) -> Frame:
         frame, count = cls(np.empty(0), np.sqrt(2 * weights / math.log(2))), points.shape[0]
         sample = points[:: count // CENTRED_ON + 1]
         if is_sparse(points):
@@ -61,7 +61,7 @@ class Frame:
             sample = dense(_columns(sample, frame.common)[0])
         return replace(frame, centre=np.add.reduce(sample) / len(sample))
 
-    def embed(self, points: Points, *, single: bool = False) -> "Embedding":
+    def embed(self, points: Points, *, single: bool = False) -> Embedding:
         scales, rare, rest = self.scales, None, None
         if self.common is not None and self.rare is not None:
             points, rest = _columns(points, self.common)

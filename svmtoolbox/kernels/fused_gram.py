@@ -36,7 +36,7 @@ class Fused(Gram):
         self.diagonal = self.roots = np.ones(len(members))
 
     @classmethod
-    def on(cls, kernel: Kernel, points: Points) -> "Fused | None":
+    def on(cls, kernel: Kernel, points: Points) -> Fused | None:
         if kernel.gaussian_weights is None:
             return None
         embedding = Frame.of(points, kernel.gaussian_weights).embed(points, single=True)
@@ -110,7 +110,7 @@ class Fused(Gram):
         x = self.embedding.single
         gaussian.fill(cache, slots, x, self.members[points], self.members[columns])
 
-    def subset(self, index: Index) -> "Fused":
+    def subset(self, index: Index) -> Fused:
         return Fused(self.kernel, self.points, self.embedding, self.members[index])
 
     def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:

@@ -20,7 +20,7 @@ MOST_SUMS = 64  # pieces of a symmetric product, each of which has a vector of s
 NEGLECTED = 2.0 ** (LEAST_EXPONENT[32] + 1)  # a bound on the values that float32 takes as 0
 
 # From some rows and columns to the `fused.sweep` tiles in which their values are not 0.
-Tiling = Callable[[Index, Index], Index]
+type Tiling = Callable[[Index, Index], Index]
 
 
 def one_tile(rows: Index, columns: Index) -> Index:

@@ -86,11 +86,11 @@ class Gram:
         """X, dense or sparse, if K is known to be XX'."""
         return None
 
-    def subset(self, index: Index) -> "Gram":
+    def subset(self, index: Index) -> Gram:
         """The operator of K[index][:, index]."""
         return Reindexed(self, index)
 
-    def more_accurate(self, weights: Array, tolerance: float) -> "Gram | None":
+    def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
         """A slower twin, if the errors in K times `weights` could pass `tolerance`."""
         return None
 

@@ -49,7 +49,7 @@ class Kernel:
         """The w of exp(-sum_l w_l (u_l - v_l)^2), if the kernel is that."""
         return self.measure.squared_weights() if self.shape is exp else None
 
-    def tuned(self) -> "Kernel":
+    def tuned(self) -> Kernel:
         """The same kernel with compiled loops, for jobs that repay loading numba."""
         return replace(self, measure=replace(self.measure, tuned=True))
 
@@ -69,9 +69,7 @@ class Kernel:
                 return None
         return np.where(far, (least + most) / 2, 0)
 
-    def more_accurate(
-        self, side: Any, weights: Any, tolerance: float
-    ) -> "tuple[Kernel, Any] | None":
+    def more_accurate(self, side: Any, weights: Any, tolerance: float) -> tuple[Kernel, Any] | None:
         """A slower twin and its side, if its errors times `weights` could pass `tolerance`."""
         twin = self.measure.more_accurate(side, weights, tolerance)
         return (replace(self, measure=twin[0]), twin[1]) if twin else None

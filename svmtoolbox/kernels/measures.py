@@ -90,11 +90,11 @@ class Measure:
 
     def more_accurate(
         self, side: Any, weights: Any, tolerance: float
-    ) -> "tuple[Measure, Any] | None":
+    ) -> tuple[Measure, Any] | None:
         """See `Kernel.more_accurate`."""
         return None
 
-    def unscaled(self) -> "Measure":
+    def unscaled(self) -> Measure:
         """A measure that ranks the points as this one does, and keeps exact ties."""
         return self.direct()
 
@@ -102,7 +102,7 @@ class Measure:
         """Rows whose dot products are the measure, if there are such."""
         return None
 
-    def spanning(self, *sets: Points) -> "Measure":
+    def spanning(self, *sets: Points) -> Measure:
         """Adapt to all the points of a call, for a measure that depends on their range."""
         return self
 
@@ -110,11 +110,11 @@ class Measure:
         """What the values between `x` and `z` are made of, if there is anything to tell."""
         return {}
 
-    def about(self, points: Points) -> "Measure":
+    def about(self, points: Points) -> Measure:
         """Adapt to the points that will stand on the columns' side."""
         return self
 
-    def direct(self) -> "Measure":
+    def direct(self) -> Measure:
         """The same measure without any shortcut that costs digits."""
         return self
 

@@ -98,7 +98,7 @@ def runs_side_by_side(
 
 def side_by_side(gram: Gram, points: Index, sizes: Index, again: bool) -> BlockDiagonal:
     """The operator of one such run. `again` says that it will be trained several times."""
-    if _is_held(gram, sizes.max(), again):
+    if _is_held(gram, int(sizes.max()), again):
         return HeldDiagonal(gram, points, sizes)
     from .fused_gram import Fused, FusedDiagonal
 

@@ -76,7 +76,7 @@ class Sample:
         share(lambda band: points.take(index[band], 0, rows[band], "clip"), bands, rows.size)
         return rows
 
-    def centred(self) -> "Sample":
+    def centred(self) -> Sample:
         """The sample as a machine with a bias should see it. See `Kernel.centre`."""
         centre = self.kernel.centre(self.inputs)
         return self if centre is None else replace(self, inputs=self.inputs - centre, centre=centre)

@@ -16,7 +16,7 @@ from .measures import Dot, Function, Precomputed
 from .wavelet import TensorWavelet
 from .widths import SCALED, asks_for_scale
 
-Builder = Callable[[Any, int], Kernel]  # from the option and the number of features
+type Builder = Callable[[Any, int], Kernel]  # from the option and the number of features
 
 
 def numbers(option: OptionLike, *lengths: int, finite: bool = True) -> Array:

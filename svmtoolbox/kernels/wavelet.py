@@ -55,7 +55,7 @@ class TensorWavelet(Measure):
     cost_per_feature = 20.0
 
     @classmethod
-    def of(cls, option: OptionLike) -> "TensorWavelet":
+    def of(cls, option: OptionLike) -> TensorWavelet:
         struct = None if is_number(option) and np.ravel(option)[0] == 1 else option  # type: ignore[arg-type]
         given = {
             name: field_or("kerneloption", struct, name, usual) for name, usual in DEFAULTS.items()
@@ -91,12 +91,12 @@ class TensorWavelet(Measure):
             )
         return wavelet
 
-    def between(self, first: int, last: int) -> "TensorWavelet":
+    def between(self, first: int, last: int) -> TensorWavelet:
         atoms = self.atoms
         atoms = atoms if atoms is None else atoms[(first <= atoms[:, 0]) & (atoms[:, 0] <= last)]
         return replace(self, first=first, last=last, atoms=atoms)
 
-    def spanning(self, *sets: Points) -> "TensorWavelet":
+    def spanning(self, *sets: Points) -> TensorWavelet:
         return replace(self, atoms=self._listed(*sets)) if self.mixing else self
 
     def _listed(self, *sets: Points) -> Array:

@@ -1,6 +1,6 @@
 """Evaluation of a trained model, from its loose arrays or from the whole fit."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -30,8 +30,6 @@ from ..models.stack import Stack
 from ..models.stacked import StackedFit
 from ..runtime.threads import on_cores
 
-Kind = TypeVar("Kind")
-
 
 class Outputs(Result[Array], outputs="y y1 y2"):
     y: Array
@@ -50,7 +48,7 @@ class Votes(Result[Array], outputs="ypred vote"):
     vote: Array
 
 
-def of_kind(fit: Model[Any], kind: type[Kind], evaluator: str, *loose: object) -> Kind:
+def of_kind[Kind](fit: Model[Any], kind: type[Kind], evaluator: str, *loose: object) -> Kind:
     """Check a whole fit that stands in the place of a model's arrays, the rest being `loose`."""
     if not isinstance(fit, kind):
         raise ValueError(

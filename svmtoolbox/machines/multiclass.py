@@ -58,7 +58,7 @@ class WarmStart(Protocol):
     alpsup: Numbers
 
 
-WarmStartLike = WarmStart | StackedFit | Mapping[str, Any] | np.ndarray | None
+type WarmStartLike = WarmStart | StackedFit | Mapping[str, Any] | np.ndarray | None
 
 
 class Classes(Training):

@@ -39,8 +39,8 @@ from ..models.model import Model
 from ..solvers.problem import Report
 from ..solvers.settings import Settings
 
-Fields = dict[str, Any]
-StartLike = Numbers | Model[Any]
+type Fields = dict[str, Any]
+type StartLike = Numbers | Model[Any]
 
 
 class Run:

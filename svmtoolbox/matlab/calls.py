@@ -72,7 +72,7 @@ class Session:
     def _read(self, request: bytes) -> tuple[list[str], dict[str, Any]]:
         """The four parts of the head, and the variables."""
         try:
-            stored = loadmat(io.BytesIO(request))
+            stored = loadmat(io.BytesIO(request), spmatrix=False)
             if "kept" in stored:
                 self.kept |= {k: to_keep(v) for k, v in stored.items() if k.startswith(KEPT)}
                 needed = stored["kept"].item().split()
@@ -80,7 +80,7 @@ class Session:
             names = {"head", "args"} | stored.keys() & {"orders"}
             variables = {name: from_mat(stored[name], self.kept) for name in names}
             head = variables["head"].split(" ", 3)
-        except (Forgotten, MemoryError):
+        except Forgotten, MemoryError:
             raise
         except Exception as error:  # what SciPy raises depends on where the damage lies
             raise ValueError(f"{DAMAGED} ({type(error).__name__}: {error})") from None

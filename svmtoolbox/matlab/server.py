@@ -75,5 +75,5 @@ def main(folder: str, parent: str) -> None:
         while True:
             with suppress(PermissionError):  # on Windows, a file that the script still has open
                 server.answer(*server.next_request())
-    except (psutil.NoSuchProcess, FileNotFoundError):  # the parent or the folder has gone
+    except psutil.NoSuchProcess, FileNotFoundError:  # the parent or the folder has gone
         server.end()

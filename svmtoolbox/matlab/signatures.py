@@ -21,7 +21,7 @@ class Signature:
     inputs: list[str]
 
     @classmethod
-    def of(cls, path: Path) -> "Signature | None":
+    def of(cls, path: Path) -> Signature | None:
         """None for a script, or for a file that is not text."""
         text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
         found = DECLARATION.match(NOT_CODE.sub(" ", text))

@@ -10,7 +10,7 @@ from ..conventions.errors import check_size
 from ..conventions.inputs import as_array, is_omitted, is_sparse
 from ..conventions.marks import Origin
 from ..conventions.results import Result
-from ..conventions.types import Trait, as_matlab_holds, declared, has_trait
+from ..conventions.types import Trait, as_matlab_holds, declared, has_trait, parts_of
 
 KEPT = "svmtoolbox_"  # begins the name that stands for a large array
 MOST_ENTRIES = 2**28 - 2**10  # in one variable of a MAT file: 2 GB
@@ -54,7 +54,7 @@ def to_keep(array: Any) -> Any:
 def _fields_of(hint: Any) -> dict[str, Any]:
     """What the classes declare that a type is made of."""
     fields = declared(hint) if isinstance(hint, type) and not get_args(hint) else {}
-    for part in get_args(hint):
+    for part in parts_of(hint):
         fields = fields | _fields_of(part)
     return fields
 

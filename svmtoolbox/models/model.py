@@ -1,13 +1,13 @@
 """What every trained model can do."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from ..conventions.inputs import as_array, is_omitted, transpose_hint
 from ..conventions.marks import Origin, mark
-from ..conventions.results import First, Result, rebuild
+from ..conventions.results import Result, rebuild
 from ..conventions.training import one_basis
 from ..conventions.types import (
     Array,
@@ -21,11 +21,8 @@ from ..conventions.types import (
 from ..kernels.gram import scatter
 from ..runtime.threads import on_cores
 
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
-
-class Model(Result[First]):
+class Model[First](Result[First]):
     """A trained model, which can be used by itself.
 
     Attributes
@@ -40,7 +37,7 @@ class Model(Result[First]):
     _roles: ClassVar[dict[str, str]] = {}  # the fields that carry the mark
 
     @classmethod
-    def _build(cls, fields: dict[str, Any], count: int) -> "Self":
+    def _build(cls, fields: dict[str, Any], count: int) -> Self:
         origin, roles = fields["origin"], cls._roles
         marked = {name: mark(fields[name], origin, roles[name]) for name in roles.keys() & fields}
         return super()._build(origin.as_fields() | fields | marked, count)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ..conventions.inputs import is_column
-from ..conventions.results import First, oriented
+from ..conventions.results import oriented
 from ..conventions.types import (
     Array,
     BasisLike,
@@ -22,10 +22,10 @@ from .expansion import expand, parts_of_f
 from .info import FitInfo
 from .model import Model, signs_of, without_basis
 
-Bias = float | Array  # a float for the plain bias; else one coefficient for each basis function
+type Bias = float | Array  # a float for the plain bias; else a coefficient for each basis function
 
 
-class FunctionFit(Model[First]):
+class FunctionFit[First](Model[First]):
     """f(x) = sum_i w_i k(x, xsup_i) + sum_j w0_j phi_j(x). `b` is another name for `w0`."""
 
     xsup: Points
@@ -164,7 +164,7 @@ class NetworkFit(FunctionFit[Array], outputs="c d"):
     info: FitInfo
 
 
-class RegionFit(Model[First]):
+class RegionFit[First](Model[First]):
     """A function that is positive inside a region. `rho` is its constant term."""
 
     xsup: Points

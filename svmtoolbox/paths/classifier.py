@@ -33,7 +33,7 @@ from ..solvers.limits import Limit
 from .events import Stop
 from .follower import Follower, Moving
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # so its name stays quoted, or inspect.signature would fail
     from matplotlib.axes import Axes
 
 MOST_POINTS = 5000  # a path has a few breakpoints for each point, and n multipliers at each
@@ -62,7 +62,7 @@ class ClassPath:
     alpha: Array
     end: float
     _labels: Array = field(repr=False)
-    _train: "partial[ClassFit]" = field(repr=False)
+    _train: partial[ClassFit] = field(repr=False)
 
     def at(self, C: Scalar) -> ClassFit:
         """The certified result of `svmclass` for this C, which may be any."""
@@ -78,7 +78,7 @@ class ClassPath:
             guess[(before == start) & (self.alpha[:, after] == self.C[after])] = cost
         return self._train(cost, alphainit=guess)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None) -> "Axes":  # noqa: UP037
         """Draw each point's multiplier against C."""
         from ..plotting import plot_path
 
@@ -168,7 +168,7 @@ def svmpath(
     alpha, filled = np.empty((kept.sum(), len(y))), 0
     for mask in np.split(kept, np.cumsum([len(part) for part in costs[:-1]])):
         np.abs(weights.pop(0)[mask], out=alpha[filled : filled + mask.sum()])  # and freed at once
-        filled += mask.sum()
+        filled += int(mask.sum())
     options = {"lambda_": ridge, "kernel": kernel, "kerneloption": copy.deepcopy(kerneloption)}
     train = partial(svmclass, copy.deepcopy(Xapp), copy.deepcopy(yi), **options)
     end = np.inf if up.stop == Stop.END else up.t

@@ -44,7 +44,7 @@ class HasColumns(Protocol):
     indxsup: IndicesLike
 
 
-SolutionLike = HasColumns | Mapping[str, Any] | np.ndarray | None
+type SolutionLike = HasColumns | Mapping[str, Any] | np.ndarray | None
 
 
 class Standardised(Result[Array], outputs="K meanK stdK"):

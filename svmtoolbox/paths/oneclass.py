@@ -33,7 +33,7 @@ BELOW_JUMP = 1e-3  # where it lists the other side of a jump of the offset
 LISTED = 1e-6  # of n: a lambda this near a listed one takes its column
 CODES = {(FREE, UPPER): 1, (FREE, LOWER): 2, (UPPER, FREE): 3, (LOWER, FREE): 4}
 
-Column = tuple[float, float, Array]  # lambda, the offset, alpha
+type Column = tuple[float, float, Array]  # lambda, the offset, alpha
 
 
 class OneClassPath(Result[Array], outputs="alphamat alpha0vec lambdavec event"):

@@ -18,7 +18,7 @@ from ..machines.classification import svmclass
 from ..models.single import ClassFit
 from .models import plot_decision
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # so its name stays quoted, or inspect.signature would fail
     from ipywidgets import Widget
 
 KERNELS = "gaussian", "laplace", "cauchy", "poly", "linear"
@@ -107,7 +107,7 @@ def quantities(fit: ClassFit) -> dict[str, str]:
     }
 
 
-def explore(X: PointsLike, y: Numbers) -> "Widget":
+def explore(X: PointsLike, y: Numbers) -> "Widget":  # noqa: UP037
     """Make sliders for C, the width, lambda and the kernel, over a classifier of the plane.
 
     Each move redraws the frontier, the margins, the support vectors and the slides' quantities.

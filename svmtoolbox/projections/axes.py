@@ -6,7 +6,6 @@ import numpy as np
 
 from ..conventions.inputs import dense
 from ..conventions.marks import Origin
-from ..conventions.results import First
 from ..conventions.types import (
     Array,
     BasisLike,
@@ -86,7 +85,7 @@ def centred_expansion(
     return new
 
 
-class Projection(Model[First]):
+class Projection[First](Model[First]):
     """Axes that are combinations of the points `xpca`. Its outputs are coordinates on them."""
 
     xpca: Points

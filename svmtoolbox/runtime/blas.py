@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-Library = Any  # a threadpoolctl.LibController, which is not loaded until it is needed
+type Library = Any  # a threadpoolctl.LibController, which is not loaded until it is needed
 
 
 @functools.cache
@@ -99,4 +99,4 @@ def _allowed_by_environment() -> int:
         count = os.environ.get(variable, "").partition(",")[0].strip()
         if count.isdecimal() and int(count):
             return int(count)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1

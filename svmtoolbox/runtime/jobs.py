@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from ..conventions.inputs import as_scalar, is_omitted
 from ..conventions.types import Scalar
@@ -13,10 +13,6 @@ from .progress import progress
 from .threads import cores, share
 
 WORTH_THREADS = 1000  # variables of a solve: a smaller one is mostly Python, and holds the GIL
-
-Common = TypeVar("Common")
-Job = TypeVar("Job")
-Done = TypeVar("Done")
 
 
 def as_jobs(n_jobs: Scalar) -> int | None:
@@ -28,7 +24,7 @@ def as_jobs(n_jobs: Scalar) -> int | None:
     return int(count)
 
 
-def run_jobs(
+def run_jobs[Common, Job, Done](
     work: Callable[[Common, Job], Done],
     common: Common,
     jobs: Sequence[Job],
@@ -50,7 +46,7 @@ def run_jobs(
             _through_joblib(work, common, jobs, backend, workers or -1, keep)
         else:
             if workers and workers < 0:  # as joblib counts
-                workers = max(1, (os.cpu_count() or 1) + 1 + workers)
+                workers = max(1, (os.process_cpu_count() or 1) + 1 + workers)
             with cores(None if workers == 1 else workers):
                 threaded = workers > 1 if workers else variables >= WORTH_THREADS
                 nanoseconds = math.inf if threaded else 0
@@ -78,7 +74,7 @@ class _Parcel:
         return 2**20  # joblib sends an argument to a Dask worker once only if it is large
 
 
-def _through_joblib(
+def _through_joblib[Common, Job, Done](
     work: Callable[[Common, Job], Done],
     common: Common,
     jobs: Sequence[Job],
@@ -97,6 +93,8 @@ def _through_joblib(
         parcel.content = None
 
 
-def _on_one_core(work: Callable[[Common, Job], Done], parcel: _Parcel, job: Job) -> Done:
+def _on_one_core[Common, Job, Done](
+    work: Callable[[Common, Job], Done], parcel: _Parcel, job: Job
+) -> Done:
     with cores(1):
         return work(parcel.content, job)

@@ -13,14 +13,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from queue import SimpleQueue
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 
 from . import blas
-
-Arguments = ParamSpec("Arguments")
-Returned = TypeVar("Returned")
 
 WAKING, STARTING = 1.5e5, 6e5  # nanoseconds of work that repay waking a helper, and starting one
 PIECES = 8  # into which a shared job is cut: enough to keep the threads busy to the end
@@ -149,7 +146,9 @@ def cores(size: int | None = None) -> Iterator[int]:
                 _dismiss_helpers()
 
 
-def on_cores(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+def on_cores[**Arguments, Returned](
+    function: Callable[Arguments, Returned],
+) -> Callable[Arguments, Returned]:
     """Run `function` inside `cores`."""
 
     @functools.wraps(function)

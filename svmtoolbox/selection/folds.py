@@ -8,7 +8,7 @@ import numpy as np
 from ..conventions.inputs import as_count, as_index
 from ..conventions.types import Array, Index, Numbers, Points, Seed
 
-Split = tuple[Index, Index]
+type Split = tuple[Index, Index]
 
 
 class Splitter(Protocol):
@@ -16,7 +16,7 @@ class Splitter(Protocol):
     def get_n_splits(self) -> int: ...
 
 
-FoldsLike = Numbers | Splitter | Iterable[tuple[Numbers, Numbers]]
+type FoldsLike = Numbers | Splitter | Iterable[tuple[Numbers, Numbers]]
 
 
 def as_splits(

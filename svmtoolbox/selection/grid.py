@@ -26,7 +26,7 @@ class Axis:
     centre: float = 0.0
 
     @classmethod
-    def ladder(cls, centre: float, ratio: float, rungs: range) -> "Axis":
+    def ladder(cls, centre: float, ratio: float, rungs: range) -> Axis:
         return cls([centre * ratio**rung for rung in rungs], ratio, centre)
 
     def remoteness(self) -> Array:

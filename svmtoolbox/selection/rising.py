@@ -18,7 +18,7 @@ from ..solvers.problem import NoMinimum
 from ..solvers.settings import Settings
 from .task import Fold, Task, TrainingSet
 
-Trainer = Callable[[Array, float, Settings, Array | None], Fit]  # cost, ridge, settings, start
+type Trainer = Callable[[Array, float, Settings, Array | None], Fit]  # cost, ridge, settings, start
 
 
 def held_out_outputs(

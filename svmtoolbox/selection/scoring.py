@@ -11,7 +11,7 @@ from ..conventions.inputs import as_scalar, as_text, look_up
 from ..conventions.types import Array, Index
 from ..kernels.gram import scatter
 
-ScoringLike = str | Callable[..., float] | None
+type ScoringLike = str | Callable[..., float] | None
 
 
 @dataclass
@@ -125,7 +125,7 @@ class Scoring:
     sign: float  # 1 if a higher score is better
 
     @classmethod
-    def of(cls, scoring: str | Callable[..., float], truth: Truth) -> "Scoring":
+    def of(cls, scoring: str | Callable[..., float], truth: Truth) -> Scoring:
         if callable(scoring):
             name, function = "score", _own_score(scoring)
         else:

@@ -25,7 +25,7 @@ def active_set(state: State, tol: float, floor: float = 0, rounds: int | None = 
         violations = state.violations()
         worst, scale, noise = violations.max(), state.scale(), state.noise()
         moved = not np.array_equal(before, state.a)
-        futile += worst < tuning.NOISY * noise or scale < noise or (repeated and moved)
+        futile += bool(worst < tuning.NOISY * noise or scale < noise or (repeated and moved))
         if not worst > max(tol * scale, floor, 2 * noise) or futile == tuning.FUTILE_ROUNDS:
             return
         stalls = 0 if moved else stalls + 1

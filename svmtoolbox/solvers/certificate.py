@@ -87,10 +87,10 @@ def certify(
     # Rounding is eps times the largest sum of absolute terms in a slope. Where K is positive
     # definite its diagonal bounds that sum, which usually settles the matter.
     gram, others = problem.gram, np.abs(problem.linear) + magnitudes @ np.abs(multipliers)
-    rounding = EPS * (gram.largest_root * (gram.roots @ sizes) + others.max()) / scale
+    rounding = EPS * (gram.largest_root * float(gram.roots @ sizes) + others.max()) / scale
     limit = max(tol, min(8 * rounding, MOST_ROUNDING))
     if gram.linear:  # the primal weights are summed exactly, so the measurement errs far less
-        norm = abs(a @ (found.gradient - problem.linear - problem.ridge * a)) ** 0.5
+        norm = float(abs(a @ (found.gradient - problem.linear - problem.ridge * a))) ** 0.5
         if stationarity <= limit:
             rounding = (SUM_ERROR * gram.largest_root * norm + EPS * others.max()) / scale
     elif rounding > MOST_ROUNDING or tol < stationarity <= (limit if gram.definite else 1):

@@ -13,7 +13,7 @@ from .state import State
 from .survey import Survey, survey
 
 # Moves the variables `index` until their gap is `goal`, and keeps their own gradient up to date.
-Method = Callable[[State, Index, Survey, float], None]
+type Method = Callable[[State, Index, Survey, float], None]
 
 
 def descend(

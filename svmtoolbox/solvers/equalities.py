@@ -26,7 +26,7 @@ class Marks:
     def __rmatmul__(self, vector: Array) -> Array:
         return np.add.reduceat(vector, self.firsts)
 
-    def __abs__(self) -> "Marks":
+    def __abs__(self) -> Marks:
         return self
 
     def max(self, axis: Literal[0]) -> Array:
@@ -48,7 +48,7 @@ class Equalities:
     count: int
 
     @classmethod
-    def of(cls, matrix: Any, rhs: Array, groups: Index | None = None) -> "Equalities":
+    def of(cls, matrix: Any, rhs: Array, groups: Index | None = None) -> Equalities:
         size, width = matrix.shape
         if isinstance(matrix, Marks):
             return cls(matrix, rhs, np.eye(width), matrix @ np.arange(width), width)
@@ -80,7 +80,7 @@ class Equalities:
         return cls(span, point @ span, back, one_group, 0)
 
     @classmethod
-    def _of_groups(cls, matrix: Array, rhs: Array, groups: Index) -> "Equalities | None":
+    def _of_groups(cls, matrix: Array, rhs: Array, groups: Index) -> Equalities | None:
         """The case where E fixes only the sum of each group, as a one-hot basis does."""
         count, first = groups.max() + 1, np.empty(groups.max() + 1, np.intp)
         first[groups] = np.arange(len(groups))

@@ -17,7 +17,7 @@ class Inverse:
     To hold one more variable takes a term zz' off G, which costs far less than a new factor.
     """
 
-    def __init__(self, face: "Face", factor: Array) -> None:
+    def __init__(self, face: Face, factor: Array) -> None:
         self.basic, self.others, self.follow = face.basic, face.others, face.follow
         self.factor, self.size = factor, len(face.a)
         self.terms, self.held = np.empty((len(self.others), self.size)), 0

@@ -62,7 +62,7 @@ def interior_point(state: State, accuracy: float, distance: float) -> bool:
     kktsolver = _newton_system(hessian, equalities, rows, signs, state.history)
     try:
         answer = cvxopt.solvers.qp(*arguments, kktsolver=kktsolver, initvals=start, options=options)
-    except (ValueError, ArithmeticError):  # not convex, or singular from the start
+    except ValueError, ArithmeticError:  # not convex, or singular from the start
         return False
     x, slack, force, y = (np.array(answer[name]).ravel() for name in "xszy")
     if not (np.isfinite(x).all() and answer["primal infeasibility"] < tuning.INFEASIBLE):

@@ -25,7 +25,7 @@ class Limit:
     began: float = field(default_factory=time.time)  # a clock that other processes share
 
     @classmethod
-    def of(cls, max_seconds: Scalar, max_iter: Scalar = None) -> "Limit":
+    def of(cls, max_seconds: Scalar, max_iter: Scalar = None) -> Limit:
         seconds = as_scalar("max_seconds", default(max_seconds, math.inf), above=0, finite=False)
         return cls(seconds, math.inf if is_omitted(max_iter) else as_count("max_iter", max_iter))
 

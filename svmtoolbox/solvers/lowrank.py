@@ -44,7 +44,7 @@ def solve_in_primal(state: State, factor: Points, target: Array, tol: float) -> 
     state.refresh(everything)
     now, least_ridge = survey(state, everything), state.ridge[widths > 0].min()
     if held:  # from a ridge that is mild for Newton, down to the real one
-        damping = 0 if state.gram.linear else tuning.FIRST_DAMPING * state.gram.diagonal.mean()
+        damping = 0.0 if state.gram.linear else tuning.FIRST_DAMPING * state.gram.diagonal.mean()
     else:  # at first, a slope of one margin takes a variable across its box
         damping = (now.scale or now.gap) / np.median(widths[widths > 0])
     # What the columns from each one on add to the trace. Damping hides the last ones.
@@ -53,7 +53,7 @@ def solve_in_primal(state: State, factor: Points, target: Array, tol: float) -> 
     for _ in range(tuning.PRIMAL_STEPS if held or damping > 0 else 0):
         if now.gap <= max(tol * now.scale, 0 if state.gram.linear else now.noise):
             break
-        damping *= not held or damping > least_ridge
+        damping = 0.0 if held and damping <= least_ridge else damping
         rank = len(tails) if state.gram.linear else np.sum(tails > tuning.TRACE_LEFT * damping)
         if both.shape[1] != rank + state.basis.shape[1]:
             both = beside_basis(factor[:, :rank], state.basis)

@@ -76,7 +76,7 @@ class Report:
     steps: list[int] = field(default_factory=list)  # for each machine
 
     @classmethod
-    def merged(cls, reports: Sequence["Report"]) -> "Report":
+    def merged(cls, reports: Sequence[Report]) -> Report:
         """Counts are summed, for each method too, and the violation is the worst."""
         return cls(
             list(dict.fromkeys(name for report in reports for name in report.solvers)),

@@ -30,7 +30,7 @@ class Settings:
         verbose: Scalar = 0,
         max_seconds: Scalar = None,
         max_iter: Scalar = None,
-    ) -> "Settings":
+    ) -> Settings:
         """A trainer's settings. It raises a failure itself, with the model: see `returns_all`."""
         look_up("solver", solver, METHODS)
         return cls(
@@ -41,7 +41,7 @@ class Settings:
             keeps_failure=True,
         )
 
-    def for_points(self, points: int) -> "Settings":
+    def for_points(self, points: int) -> Settings:
         return replace(self, points=points)
 
     def admit(self, variables: int) -> None:

@@ -84,7 +84,7 @@ class State:
         block.flat[:: len(index) + 1] += self.ridge[index]
         return block
 
-    def part(self, index: Index, block: Array | None = None) -> "State":
+    def part(self, index: Index, block: Array | None = None) -> State:
         """The problem over the variables `index`, the others being held. It cannot `refresh`.
 
         `block` is their working block in float64, if that is at hand.
@@ -94,13 +94,13 @@ class State:
         gram, multipliers = Stored(block, self.gram.definite), self.multipliers.copy()
         return replace(self, gram=gram, multipliers=multipliers, **vectors)
 
-    def adopt(self, index: Index, part: "State") -> None:
+    def adopt(self, index: Index, part: State) -> None:
         """Take over a `part` that has moved. The other variables' gradient is left as it was."""
         self.a[index], self.gradient[index] = part.a, part.gradient
         self.multipliers = part.multipliers
 
     @contextmanager
-    def machine(self, number: int) -> Iterator[tuple["State", slice]]:
+    def machine(self, number: int) -> Iterator[tuple[State, slice]]:
         """One of some machines side by side, as a problem of its own; and its variables."""
         assert isinstance(self.gram, BlockDiagonal)
         where, gram = self.gram.variables(number), self.gram.component(number)
