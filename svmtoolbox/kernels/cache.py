@@ -97,6 +97,7 @@ class Cached(Gram):
         self.caches, self.part, self.column, self.points = caches, part, column, points
         self.source, self.single = caches[0].source, caches[0].single
         self.diagonal, self.definite = self.source.diagonal[points], self.source.definite
+        self.cost = self.source.cost
 
     @classmethod
     def over(cls, source: Source, part: Index, rows: int) -> Cached:

@@ -32,7 +32,7 @@ class Fused(Gram):
         self.kernel, self.points, self.embedding, self.members = kernel, points, embedding, members
         self.definite, self.largest_root = True, 1.0
         self.on_demand = embedding.frame.rare is None and embedding.double.features <= NARROW
-        self.costly = embedding.double.features > COSTLY
+        self.cost, self.costly = embedding.double.cost, embedding.double.features > COSTLY
         self.diagonal = self.roots = np.ones(len(members))
 
     @classmethod

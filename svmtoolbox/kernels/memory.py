@@ -27,7 +27,8 @@ WIDE = 80  # from this many features on, reading a value back is faster than com
 FUSED_WIDE = 320  # the same for the fused loops, where one machine reads a value once or twice
 # Machines side by side: the points of one, up to which Python is much of its cost; a run's size.
 HELD_MACHINE, HELD_POINTS, HELD_VALUES = 1000, 6000, 2**21  # if their matrices are held: 16 MB
-HELD_AGAIN = 300  # points of a machine that is trained again, up to which holding beats on demand
+HELD_AGAIN = 600  # points for each nanosecond of a value: holding then repays one trained again
+MOST_HELD_AGAIN = 2000  # points: beyond, SMO loses more by sweeping them all. Two take 64 MB
 ON_DEMAND_MACHINE, ON_DEMAND_POINTS = 5000, 30_000  # if not: their vectors stay in the cache
 LEAST_CACHED = 1 / 4  # of the rows: with fewer, copying them out costs as much as they save
 
@@ -81,14 +82,14 @@ def runs_side_by_side(
     gram: Gram, sizes: Sequence[int], most: int, again: bool = False
 ) -> Iterator[slice]:
     """Cut machines of these `sizes` into runs of up to `most` small ones, and single large ones."""
-    start, used = 0, 0.0
+    start, used, held = 0, 0.0, _most_held(gram, again)
     for machine, size in enumerate(sizes):
-        if _is_held(gram, size, again):
-            share = (
-                max(size**2 / HELD_VALUES, size / HELD_POINTS) if size <= HELD_MACHINE else math.inf
-            )
+        if size <= held:
+            share = max(size**2 / max(HELD_VALUES, 2 * held**2), size / HELD_POINTS)
+        elif gram.on_demand and size <= ON_DEMAND_MACHINE:
+            share = size / ON_DEMAND_POINTS
         else:
-            share = size / ON_DEMAND_POINTS if size <= ON_DEMAND_MACHINE else math.inf
+            share = math.inf
         if machine and (used + share > 1 or machine - start == most):
             yield slice(start, machine)
             start, used = machine, 0
@@ -98,12 +99,15 @@ def runs_side_by_side(
 
 def side_by_side(gram: Gram, points: Index, sizes: Index, again: bool) -> BlockDiagonal:
     """The operator of one such run. `again` says that it will be trained several times."""
-    if _is_held(gram, int(sizes.max()), again):
+    if sizes.max() <= _most_held(gram, again):
         return HeldDiagonal(gram, points, sizes)
     from .fused_gram import Fused, FusedDiagonal
 
     return FusedDiagonal(cast(Fused, gram), points, sizes)
 
 
-def _is_held(gram: Gram, size: int, again: bool) -> bool:
-    return not gram.on_demand or (again and size <= HELD_AGAIN)
+def _most_held(gram: Gram, again: bool) -> float:
+    """The points of the largest machine whose matrix is worth holding."""
+    if again and gram.cost is not None:
+        return min(HELD_AGAIN * gram.cost, MOST_HELD_AGAIN)
+    return 0 if gram.on_demand else HELD_MACHINE
