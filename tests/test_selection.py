@@ -41,19 +41,23 @@ def test_errors_equal_those_of_libsvm(blobs, kind):
     assert best.fit.info.kkt_violation <= 1e-6
 
 
-@pytest.mark.parametrize(("size", "classes"), [(300, None), (900, None), (400, 5)])
-def test_each_candidate_has_the_outputs_of_its_own_fits(blobs, size, classes):
+@pytest.mark.parametrize(
+    ("size", "classes", "dimension"),
+    [(300, None, 6), (1000, None, 6), (400, 5, 6), (1400, None, 60), (400, 3, 140)],
+    ids=["held", "on demand", "pairs", "wide", "wide pairs"],
+)
+def test_each_candidate_has_the_outputs_of_its_own_fits(blobs, size, classes, dimension):
     """Folds and pairs are trained side by side, and a hard margin serves every larger C."""
-    x, y = blobs(size, classes, dimension=6)
+    (x, y), width = blobs(size, classes, dimension=dimension), (dimension / 4) ** 0.5
     folds, costs, seen = np.arange(size) % 4, [1e6, 0.1, np.inf, 1e4, 3], []
 
     def recorded(truth, found):
         return seen.append(found) or 0.0
 
-    best = svm.svmselect(x, y, costs, 0, "gaussian", 1.2, folds, scoring=recorded)
+    best = svm.svmselect(x, y, costs, 0, "gaussian", width, folds, scoring=recorded)
     assert np.isfinite(best.error).all()
     for C, found in zip(costs, seen[-5:], strict=True):
-        peer = SVC(C=min(C, 1e9), gamma=0.5 / 1.2**2, tol=1e-7)
+        peer = SVC(C=min(C, 1e9), gamma=0.5 / width**2, tol=1e-7)
         expected = cross_val_predict(peer, x, y, cv=PredefinedSplit(folds))
         assert_array_equal(found, expected[np.argsort(folds, kind="stable")])
 

@@ -86,14 +86,16 @@ def test_lemke_alone_finds_the_optimum(blobs, monkeypatch):
     [
         (3000, 2, 100, 1, 0),
         (3000, 6, 10, 0.5, 0),
-        (3200, 90, 1, 7, 0),
+        (1200, 130, 1, 9, 0),
+        (3200, 330, 1, 14, 0),
         (2500, 6, 10, 0.7, 3),
         (3100, 250, 5, 20, 2),
     ],
     ids=[
         "mostly bounded",
         "mostly free",
-        "cached",
+        "held whole",
+        "a third of the rows cached",
         "too many for cvxopt",
         "wide, with no constant",
     ],

@@ -27,17 +27,10 @@ class RowCache:
         self.rows = source.empty_rows(capacity, len(members))  # pages cost nothing until written
         self.single = self.rows.itemsize == 4
         self.slot, self.filled = np.full(len(source), -1), 0
-        self.whole = False  # every row is there, in its own place
         self.writing = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RowCache, (self.source, self.members, self.capacity)  # it travels empty
-
-    def complete(self) -> None:
-        """Compute all rows at once, which symmetry makes half as costly."""
-        everything = np.arange(len(self.members))
-        self.rows, self.slot = self.source.working_block(everything, self.single), everything
-        self.whole = True
 
     def products(self, points: Index, weights: Array, columns: Index) -> Array:
         """Each row of `weights` times K[points][:, members[columns]].
@@ -143,16 +136,6 @@ class Cached(Gram):
         if self.single and not single:
             return self.source.working_block(self.points[index], single)
         return self._block(index, index)
-
-    def working_blocks(self, index: Index, single: bool) -> Blocks:
-        cache = self.caches[0]
-        if (
-            single == self.single
-            and cache.whole
-            and np.array_equal(self.points[index], cache.members)
-        ):
-            return Blocks.of(cache.rows)
-        return super().working_blocks(index, single)
 
     def squares(self, points: Index, sizes: Index) -> Blocks:
         if self.single:

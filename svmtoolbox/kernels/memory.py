@@ -20,11 +20,13 @@ BUDGET = 2**30  # bytes for one call's cache of rows
 MOST_VALUES = 10**9  # in a matrix that the caller asks for: 8 GB
 WHOLE = 1500  # up to this many points, the whole matrix costs less than choosing among its rows
 COMPOSED = 500  # the same, where its values need only be read and multiplied
-FUSED_WHOLE = 4500  # as WHOLE, in float32, for wide points, of which many are support vectors
+WIDE_WHOLE = 3000  # as WHOLE, for wide points, of which many are support vectors
 SHARED = 7000  # the same, where many machines will read it
 ITERATED = 16_000  # the same, where an eigensolver will multiply by all of it again and again
 WIDE = 80  # from this many features on, reading a value back is faster than computing it
 FUSED_WIDE = 320  # the same for the fused loops, where one machine reads a value once or twice
+FUSED_WHOLE = 48  # features, from which their whole matrix may beat several passes in float64
+WHOLE_EACH = 10  # points for each feature, up to which it does so for one machine
 # Machines side by side: the points of one, up to which Python is much of its cost; a run's size.
 HELD_MACHINE, HELD_POINTS, HELD_VALUES = 1000, 6000, 2**21  # if their matrices are held: 16 MB
 HELD_AGAIN = 600  # points for each nanosecond of a value: holding then repays one trained again
@@ -43,34 +45,38 @@ def gram_of(
     """Choose the operator. `shared` is for many machines, `classes` for one against one."""
     if (given := kernel.measure.stored()) is not None:
         return Stored(given, kernel.definite)
-    (size, dimension), part = (
-        points.shape,
-        np.zeros(points.shape[0], np.intp) if classes is None else classes,
-    )
+    size, dimension = points.shape
     if compiled:
         from .fused_gram import Fused
 
         if (fused := Fused.on(kernel, points)) is not None:
-            # The pairs of one against one have too few values in common.
-            wide = fused.embedding.single.features > FUSED_WIDE and classes is None
-            often = shared and fused.costly and 4 * size**2 <= BUDGET
-            whole = classes is None and size <= (SHARED if shared else FUSED_WHOLE)
-            return _cached(fused, part, 4, whole) if (wide or often) and size > SMALL else fused
+            return _for_fused(fused, fused.embedding.double.features, shared, classes)
     computed, wide = Computed.on(kernel.tuned() if compiled else kernel, points), dimension >= WIDE
-    if size <= (SMALL if kernel.linear else SHARED if shared else 2 * WHOLE if wide else WHOLE):
+    if size <= (SMALL if kernel.linear else SHARED if shared else WIDE_WHOLE if wide else WHOLE):
         return Stored(computed.matrix(), kernel.definite, computed)
     cheap = kernel.measure.by_matrix_product and not (is_sparse(points) or wide or shared)
-    return computed if kernel.linear or cheap else _cached(computed, part, 8)
+    return computed if kernel.linear or cheap else _cached(computed, classes, 8)
 
 
-def _cached(source: Gram, part: Index, itemsize: int, whole: bool = False) -> Gram:
-    rows = BUDGET // (itemsize * len(source))
-    if rows < LEAST_CACHED * len(source):
+def _for_fused(fused: Gram, features: int, shared: bool, classes: Index | None) -> Gram:
+    """The fused loops are so quick that only the values of wide points are worth keeping."""
+    size = len(fused)
+    if classes is None:  # the pairs of one against one have few values in common
+        most = SHARED if shared else min(WHOLE_EACH * features, WIDE_WHOLE)
+        if features > FUSED_WHOLE and size <= most:
+            return Stored(fused.working_block(np.arange(size), single=False), True, fused)
+        if features > FUSED_WIDE:
+            return _cached(fused, None, 4)
+    read_often = shared and fused.costly and 4 * size**2 <= BUDGET
+    return _cached(fused, classes, 4) if read_often else fused
+
+
+def _cached(source: Gram, classes: Index | None, itemsize: int) -> Gram:
+    size = len(source)
+    rows = BUDGET // (itemsize * size)
+    if rows < LEAST_CACHED * size:
         return source
-    cached = Cached.over(source, part, rows)
-    if whole and rows >= len(source):
-        cached.caches[0].complete()
-    return cached
+    return Cached.over(source, np.zeros(size, np.intp) if classes is None else classes, rows)
 
 
 def held_if_small(gram: Gram) -> Gram:
