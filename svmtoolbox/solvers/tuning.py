@@ -43,6 +43,7 @@ SHRINK_BELOW = 0.7  # of the active variables: fewer undecided ones are worth a 
 LEAST_SPARE, SPARE_SHARE = 40, 0.05  # variables taken in case they violate next; of the free
 EARLY = 0.7  # violators for each free variable, above which the free set is still changing
 SOME_FREE = 800  # free variables in a working set, while that is so
+TIED, MORE_FREE = 0.01, 1600  # a gap below which such violators are ties, and need more partners
 ROOM_SHARE = 0.5  # of the largest block: the free variables in a working set, if not all fit
 PRESSING = 0.1  # of the gap: no more of them than violate by this much
 KEPT_MOVERS = 200  # those that moved most stay in the next working set, if the gap did not halve
