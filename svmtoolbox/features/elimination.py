@@ -12,9 +12,8 @@ from ..runtime.threads import checkpoint
 from .criteria import Criterion, Machine, Trained
 from .space import Additive, Space
 
-type Score = Callable[
-    [Criterion, Trained], Array
-]  # of each column that is left; the lowest go first
+# Of each column that is left; the lowest go first.
+type Score = Callable[[Criterion, Trained], Array]
 
 
 def refit(criterion: Criterion, trained: Trained) -> Array:

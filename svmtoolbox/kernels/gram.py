@@ -23,7 +23,7 @@ class Gram:
     diagonal: Array
     definite: bool | None = None  # positive semidefinite; None if unknown
     held = False  # in memory, as one matrix
-    cost: float | None = None  # nanoseconds for a float64 value, where they are computed each time
+    cost = 0.0  # nanoseconds for a float64 value, if the fused loops compute it at each use
     costly = False  # a value takes far longer to compute than to read
     on_demand = False  # SMO can compute rows itself, and as quickly as a whole block would
     machines = 1  # that stand side by side in it: see `BlockDiagonal`

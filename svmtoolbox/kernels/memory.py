@@ -114,6 +114,5 @@ def side_by_side(gram: Gram, points: Index, sizes: Index, again: bool) -> BlockD
 
 def _most_held(gram: Gram, again: bool) -> float:
     """The points of the largest machine whose matrix is worth holding."""
-    if again and gram.cost is not None:
-        return min(HELD_AGAIN * gram.cost, MOST_HELD_AGAIN)
-    return 0 if gram.on_demand else HELD_MACHINE
+    repaid = min(HELD_AGAIN * gram.cost, MOST_HELD_AGAIN) if again else 0
+    return max(repaid, 0 if gram.on_demand else HELD_MACHINE)

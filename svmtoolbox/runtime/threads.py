@@ -42,7 +42,9 @@ class _Task:
     Once none is left to take, those in hand divide so many `threads` among their own work.
     """
 
-    def __init__(self, work: Callable[[Any], Any] | None, items: Sequence[Any], threads: int):
+    def __init__(
+        self, work: Callable[[Any], Any] | None, items: Sequence[Any], threads: int
+    ) -> None:
         self.work, self.items, self.threads = work, list(reversed(items)), threads
         self.outer = _team.task  # of which this is one item's work
         self.errors: list[BaseException] = []
