@@ -65,6 +65,7 @@ def test_mild_problems_are_always_solved(seed, machine):
 CASES = Path(__file__).parent / "cases"
 REFUSED = {
     "a_ridge_lost_in_rounding": (ConvergenceError, "rounding alone"),
+    "a_small_block_that_never_settles": (ConvergenceError, "rounding alone"),
     "weights_that_overflow": (ValueError, "has no solution"),
 }
 
@@ -75,6 +76,13 @@ def test_kinds_found_by_the_stress_run(path):
     case = problems.Case.load(path)
     with pytest.raises(error, match=text) if error else nullcontext():
         (trials.run_and_judge if case.machine in trials.TRIALS else problems.solve_and_judge)(case)
+
+
+def test_a_hopeless_small_problem_is_given_up_soon():
+    """With the patience that working sets need, it would take 20 million steps."""
+    with pytest.raises(ConvergenceError) as refusal:
+        problems.solve_and_judge(problems.Case.load(CASES / "a_small_block_that_never_settles.npz"))
+    assert refusal.value.fit.info.iterations < 3_000_000
 
 
 @pytest.mark.parametrize("size", [250, 251, 300, 301, 1500, 1501, 2400, 2401])

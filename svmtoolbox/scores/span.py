@@ -10,17 +10,23 @@ from ..conventions.inputs import (
     is_omitted,
 )
 from ..conventions.types import (
+    Array,
+    Index,
     IndicesLike,
     KernelLike,
+    Mask,
     Numbers,
     OptionLike,
     PointsLike,
 )
+from ..kernels.gram import Gram
 from ..kernels.tiles import cut, kernel_product
 from ..machines.training import TwoClasses
 from ..runtime.threads import on_cores
 
 MOST_FREE = 15_000
+AT_ONCE = 1000  # points: enough to make their solves a matrix product
+HULL_RIDGE = 1e-12  # of the diagonal: it lets free points coincide
 
 
 @on_cores
@@ -65,16 +71,30 @@ def spanestimate(
     counted = weights > 1e-5 * weights.max(initial=0)
     rows, weights = rows[counted], weights[counted]
     is_free = weights < (1 - 1e-5) * cost[rows]
-    free, spans = rows[is_free], np.zeros(len(rows))
+    free = rows[is_free]
     check_size("spanestimate", len(free), MOST_FREE, "free support vectors", "use svmselect")
-    if len(free):
-        # The nearest point of the hull solves this system; the ridge lets points coincide.
-        unit, border = np.abs(gram.diagonal[rows]).max() or 1.0, np.ones((len(free), 1))
-        block = gram.block(free, free) / unit + 1e-12 * np.eye(len(free))
-        inverse = np.linalg.inv(np.block([[block, border], [border.T, 0]]))
-        for band in cut(len(rows), 1000):
-            right = np.vstack([gram.block(free, rows[band]) / unit, np.ones(len(rows[band]))])
-            spans[band] = gram.diagonal[rows[band]] - unit * (right * (inverse @ right)).sum(axis=0)
-        spans[is_free] = unit / inverse.diagonal()[:-1] if len(free) > 1 else np.inf
+    spans = _squared_spans(gram, rows, is_free) if len(free) else np.zeros(len(rows))
     margins[rows] -= weights * np.maximum(spans, 0)
     return float(np.mean(margins < 0))
+
+
+def _squared_spans(gram: Gram, rows: Index, is_free: Mask) -> Array:
+    """The nearest point of the hull solves one system for all the `rows`.
+
+    Free points that coincide make it nearly singular, so to multiply by its inverse would lose
+    most digits, where solving with its factors does not.
+    """
+    from scipy.linalg import lu_factor, lu_solve
+
+    free, bounded, spans = rows[is_free], np.flatnonzero(~is_free), np.empty(len(rows))
+    unit, border = np.abs(gram.diagonal[rows]).max() or 1.0, np.ones((len(free), 1))
+    block = gram.block(free, free) / unit + HULL_RIDGE * np.eye(len(free))
+    factors = lu_factor(np.block([[block, border], [border.T, 0]]))
+    for band in cut(len(bounded), AT_ONCE):
+        points = rows[bounded[band]]
+        right = np.vstack([gram.block(free, points) / unit, np.ones(len(points))])
+        explained = unit * (right * lu_solve(factors, right)).sum(axis=0)
+        spans[bounded[band]] = gram.diagonal[points] - explained
+    inverse = lu_solve(factors, np.eye(len(free) + 1))
+    spans[is_free] = unit / inverse.diagonal()[:-1] if len(free) > 1 else np.inf
+    return spans

@@ -42,7 +42,7 @@ def descend(
         in_noise = now.gap < tuning.NOISY * now.noise or now.scale < now.noise
         patience = (
             tuning.LITTLE_PATIENCE
-            if in_noise or not state.pairwise
+            if in_noise or not state.pairwise or len(active) <= tuning.TINY
             else tuning.PATIENCE + len(active) // tuning.PATIENT_VARIABLES
         )
         if not now.gap > goal or waited > patience:

@@ -55,7 +55,7 @@ OUT_OF_REACH = 4  # such gaps: a variable that clears its condition by more need
 IN_STEP_COST = 100  # nanoseconds for each entry of their matrices, after which machines part
 PATIENCE = 200  # rounds in which the gap must halve, and one more for every ...
 PATIENT_VARIABLES = 50  # ... so many variables
-LITTLE_PATIENCE = 4  # the same within rounding, or for a method that solves a set exactly
+LITTLE_PATIENCE = 4  # the same within rounding, or where a round solves its whole set
 
 # Precision
 LEAST_SINGLE = 150  # variables, from which a float32 block repays its refinement
