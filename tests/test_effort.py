@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.linalg import lapack
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 
 import svmtoolbox as svm
 from svmtoolbox.core.binaries import Binaries
@@ -70,6 +70,16 @@ def test_other_machines(blobs):
     assert_effort(svm.svmoneclass(x, "gaussian", 1, 0.2), 3000, "smo", 7, 5)
     phi = np.column_stack([np.ones(3000), x])
     assert_effort(svm.svmclass(x, y, 1, phi=phi), 3000, "smo cvxopt", 10, 5)
+
+
+def test_a_wide_regression_holds_its_matrix(monkeypatch):
+    monkeypatch.setattr("svmtoolbox.kernels.gaussian.products", pytest.fail)
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1600, 140))
+    y, K = np.sin(x[:, 0]) + x[:, 1], rbf_kernel(x, gamma=1 / 162)
+    fit = svm.svmreg(x, y, 10, 0.1, "gaussian", 9)
+    peer = SVR(C=10, kernel="precomputed", tol=1e-8).fit(K, y)
+    assert_allclose(K[:, fit.pos] @ fit.w + fit.w0, peer.predict(K), atol=1e-4)
 
 
 def test_a_warm_start_saves_work(spam):

@@ -126,7 +126,7 @@ class Regressor(RegressorMixin, Machine):
         weights = as_weights(sample_weight, len(targets))
         setup = self._setup(X, weights)
         data = Targets("X y phi", setup.points, targets, setup.kernel, setup.option, setup.phi)
-        gram = data.gram(settings, 2 * data.size)
+        gram = data.tube_gram(settings)
         fit = self._regress(gram, data, weighted(cost, weights), setup.ridge, settings)
         self._keep(X, data, fit, settings)
         return self

@@ -40,9 +40,18 @@ def check_output(what: str, values: int, alternative: str) -> None:
 
 
 def gram_of(
-    kernel: Kernel, points: Points, compiled: bool, *, shared: bool, classes: Index | None
+    kernel: Kernel,
+    points: Points,
+    compiled: bool,
+    *,
+    shared: bool = False,
+    classes: Index | None = None,
+    regression: bool = False,
 ) -> Gram:
-    """Choose the operator. `shared` is for many machines, `classes` for one against one."""
+    """Choose the operator. `shared` is for many machines, `classes` for one against one.
+
+    Most points of a wide `regression` are support vectors, so it reads its values as often.
+    """
     if (given := kernel.measure.stored()) is not None:
         return Stored(given, kernel.definite)
     size, dimension = points.shape
@@ -50,6 +59,7 @@ def gram_of(
         from .fused_gram import Fused
 
         if (fused := Fused.on(kernel, points)) is not None:
+            shared = shared or (regression and fused.costly)
             return _for_fused(fused, fused.embedding.double.features, shared, classes)
     computed, wide = Computed.on(kernel.tuned() if compiled else kernel, points), dimension >= WIDE
     if size <= (SMALL if kernel.linear else SHARED if shared else WIDE_WHOLE if wide else WHOLE):

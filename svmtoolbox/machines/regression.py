@@ -91,7 +91,7 @@ def svmreg(
     settings, ridge = Settings.of(solver, tol, verbose, max_seconds), as_ridge(lambda_, 1e-7)
     data = Targets("x y span", x, y, kernel, kerneloption, one_basis(phi, span))
     cost, width, start = data.costs(default(C, 1000)), as_epsilon(epsilon), data.start(alphainit)
-    gram = data.gram(settings, 2 * data.size)
+    gram = data.tube_gram(settings)
     fit = regress(gram, data.y, cost, width, ridge, data.basis, settings, start)
     return RegFit(**data.fields(fit, settings))
 
@@ -144,7 +144,7 @@ def svmregL2(
     settings, ridge = Settings.of(solver, tol, verbose, max_seconds), as_ridge(lambda_, 1e-7)
     data = Targets("x y span", x, y, kernel, kerneloption, one_basis(phi, span))
     cost, width = as_scalar("C", default(C, 1000), above=0, finite=False), as_epsilon(epsilon)
-    start, gram = data.start(alphainit), data.gram(settings, 2 * data.size)
+    start, gram = data.start(alphainit), data.tube_gram(settings)
     fit = regress_squared(gram, data.y, cost, width, ridge, data.basis, settings, start)
     fields = data.fields(fit, settings)
     fields["pos"] = np.flatnonzero(fields["alpha"])
@@ -205,7 +205,7 @@ def svmnureg(
     start = data.start(alphainit)
     if start is not None and not isinstance(alphainit, Model):
         start = -cost * np.roll(start, data.size)  # alpha is in other units, and in another order
-    gram = data.gram(settings, 2 * data.size)
+    gram = data.tube_gram(settings)
     fit = regress_nu(
         gram, data.y, np.full(data.size, cost / data.size), fraction, ridge, settings, start
     )
@@ -257,5 +257,5 @@ def svmsparse(
     settings, ridge = Settings.of(solver, tol, 0, max_seconds), as_ridge(lambda_, 1e-7)
     data = Targets("Xapp yi phi", Xapp, yi, kernel, kerneloption, centre=False)
     price = as_scalar("mu", mu, least=0)
-    fit = regress_sparsely(data.gram(settings, 2 * data.size), data.y, price, ridge, settings)
+    fit = regress_sparsely(data.tube_gram(settings), data.y, price, ridge, settings)
     return SparseFit(**data.fields(fit, settings))

@@ -200,6 +200,10 @@ class Targets(Training):
             raise ValueError("C is 0 for every point, so nothing would be fitted; give C > 0")
         return cost
 
+    def tube_gram(self, settings: Settings) -> Gram:
+        """The operator for the two variables on each point."""
+        return self.gram(settings, 2 * self.size, regression=True)
+
     def start(self, guess: StartLike, name: str = "alphainit") -> Array | None:
         """A guess at (a, -a*)."""
         if isinstance(guess, Model):
