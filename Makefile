@@ -28,7 +28,7 @@ docs: .venv/with-dev
 pictures: .venv/with-test
 	for demo in demos/[a-z]*.py; do $(BIN)/python $$demo --save docs/pictures || exit 1; done
 
-# make bench DATA=folder rewrites the figures of docs/performance.rst, in about half an hour.
+# make bench DATA=folder rewrites the figures of docs/performance.rst, in about 45 minutes.
 bench: .venv/with-bench
 	$(BIN)/python benchmarks/compare.py --data "$(DATA)" --publish
 	$(BIN)/python benchmarks/growth.py docs/pictures/growth.png
