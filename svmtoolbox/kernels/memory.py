@@ -25,7 +25,7 @@ SHARED = 7000  # the same, where many machines will read it
 ITERATED = 16_000  # the same, where an eigensolver will multiply by all of it again and again
 WIDE = 80  # from this many features on, reading a value back is faster than computing it
 FUSED_WIDE = 320  # the same for the fused loops, where one machine reads a value once or twice
-FUSED_WHOLE = 48  # features, from which their whole matrix may beat several passes in float64
+WHOLE_FEATURES = 48  # from which the Gaussian's whole matrix may beat several float64 passes
 WHOLE_EACH = 10  # points for each feature, up to which it does so for one machine
 # Machines side by side: the points of one, up to which Python is much of its cost; a run's size.
 HELD_MACHINE, HELD_POINTS, HELD_VALUES = 1000, 6000, 2**21  # if their matrices are held: 16 MB
@@ -44,9 +44,9 @@ def gram_of(
     points: Points,
     compiled: bool,
     *,
-    shared: bool = False,
-    classes: Index | None = None,
-    regression: bool = False,
+    shared: bool,
+    classes: Index | None,
+    regression: bool,
 ) -> Gram:
     """Choose the operator. `shared` is for many machines, `classes` for one against one.
 
@@ -73,7 +73,7 @@ def _for_fused(fused: Gram, features: int, shared: bool, classes: Index | None) 
     size = len(fused)
     if classes is None:  # the pairs of one against one have few values in common
         most = SHARED if shared else min(WHOLE_EACH * features, WIDE_WHOLE)
-        if features > FUSED_WHOLE and size <= most:
+        if features > WHOLE_FEATURES and size <= most:
             return Stored(fused.working_block(np.arange(size), single=False), True, fused)
         if features > FUSED_WIDE:
             return _cached(fused, None, 4)

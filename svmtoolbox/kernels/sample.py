@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -113,12 +112,24 @@ class Sample:
         return matrix
 
     @on_cores
-    def gram(self, *, compiled: bool = False, **use: Any) -> Gram:
-        """The operator of the kernel matrix, for a `use` that `gram_of` knows.
-
-        `compiled` says that numba will be loaded anyway.
-        """
-        return gram_of(self.kernel, self.inputs, compiled or len(self) > SMALL, **use)
+    def gram(
+        self,
+        *,
+        compiled: bool = False,
+        shared: bool = False,
+        classes: Index | None = None,
+        regression: bool = False,
+    ) -> Gram:
+        """The operator of the kernel matrix. `compiled` says that numba will be loaded anyway."""
+        compiled = compiled or len(self) > SMALL
+        return gram_of(
+            self.kernel,
+            self.inputs,
+            compiled,
+            shared=shared,
+            classes=classes,
+            regression=regression,
+        )
 
 
 def examined(kernel: Kernel, inputs: Points) -> Kernel:

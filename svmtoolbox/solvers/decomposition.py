@@ -98,8 +98,8 @@ def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:
             return index, rest, "decided" if decided else "shrunk"
     # While many variables have yet to enter, it is too early to settle all the free ones.
     early = now.violators > min(tuning.EARLY * now.free, tuning.MOST_ENTERING * now.machines)
-    some = tuning.SOME_FREE if now.gap > tuning.TIED * now.scale else tuning.MORE_FREE
-    some = some if early else int(tuning.ROOM_SHARE * room)
+    partners = tuning.SOME_FREE if now.gap > tuning.TIED * now.scale else tuning.MORE_FREE
+    some = partners if early else int(tuning.ROOM_SHARE * room)
     floor = np.inf if free > (some if early else room - entering) else -np.inf
     if floor > 0:  # the others would only be carried along
         pressing = int(np.sum(now.violations > tuning.PRESSING * now.gap)) // now.machines
