@@ -132,11 +132,17 @@ def pack(panels: Any, x: Any) -> None:
 def fill_row(block: Any, at: int, panels: Any, x: Any, point: int) -> None:
     """Put k(x, x[point]) into `block` from the flat offset `at`, padded to whole lanes."""
     size, dimension, lanes = x.shape[1], x.shape[1] - 1, BYTES // x.itemsize
-    for i in range(0, len(x), lanes):
-        exponent = load(panels, i * size + dimension * lanes) + spread(x, point * size + dimension)
+    own, last = point * size, (len(x) - 1) // lanes * lanes
+    for i in range(0, len(x), 2 * lanes):  # two sums at a time, since each waits for its last term
+        j, norm = min(i + lanes, last), spread(x, own + dimension)
+        s0 = load(panels, i * size + dimension * lanes) + norm
+        s1 = load(panels, j * size + dimension * lanes) + norm
         for k in range(dimension):
-            exponent = exponent + load(panels, i * size + k * lanes) * spread(x, point * size + k)
-        store(block, at + i, exp2(exponent))
+            s0 = s0 + load(panels, i * size + k * lanes) * spread(x, own + k)
+            s1 = s1 + load(panels, j * size + k * lanes) * spread(x, own + k)
+        k0, k1 = exp2((s0, s1))
+        store(block, at + i, k0)
+        store(block, at + j, k1)
 
 
 @numba.njit(inline="always")
@@ -220,7 +226,7 @@ def sweep(
                     s0, s1 = s0 + load(panel, 0), s1 + load(panel, lanes)
                     s2, s3 = s2 + load(panel, 2 * lanes), s3 + load(panel, 3 * lanes)
                     s4, s5 = s4 + load(panel, 4 * lanes), s5 + load(panel, 5 * lanes)
-                values = exp2(s0), exp2(s1), exp2(s2), exp2(s3), exp2(s4), exp2(s5)
+                values = exp2((s0, s1, s2)) + exp2((s3, s4, s5))
                 if len(places):
                     for c in range(COLUMNS):
                         store(block, places[min(j + c, last)] + first + i, values[c])

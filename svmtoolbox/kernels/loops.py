@@ -31,7 +31,7 @@ def exp(s: Array) -> Array:
 @compiled
 def _exp(s: Array, factor: Array) -> None:
     for i in range(0, len(s), LANES):
-        store(s, i, exp2(load(s, i) * spread(factor, 0)))
+        store(s, i, exp2((load(s, i) * spread(factor, 0),))[0])
 
 
 @compiled

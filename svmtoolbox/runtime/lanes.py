@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from llvmlite import binding, ir
 from numba import types
+from numba.core.cgutils import unpack_tuple
 from numba.extending import models, overload, register_model
 
 from .jit import lowered
@@ -23,6 +24,7 @@ FUSED = ("contract",)
 # For each float: its bits of mantissa, the degree that gives 2^x to its precision, and the x
 # below which 2^x is taken as 0, since its products with weights would be slow denormals.
 MANTISSA, DEGREE, LEAST_EXPONENT = {32: 23, 64: 52}, {32: 5, 64: 11}, {32: -60, 64: -1000}
+EXPONENT_BIAS = {32: 127, 64: 1023}
 
 
 class Lanes(types.Type):
@@ -112,28 +114,41 @@ def series(degree: int) -> list[float]:
 
 
 def _exp2(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """A polynomial in the fraction of x, with the whole part added to the exponent's bits."""
-    x, bits = args[0], signature.args[0].dtype.bitwidth
-    whole = ir.VectorType(ir.IntType(bits), x.type.count)
+    """A polynomial in the fraction of x, times a float whose exponent's bits are the whole part.
+
+    Those bits count from the least exponent, where they make that float 0. The polynomial makes
+    up for the shift.
+    """
+    exponents, bits = unpack_tuple(builder, args[0]), signature.args[0].dtype.dtype.bitwidth
+    vector = exponents[0].type
+    whole = ir.VectorType(ir.IntType(bits), vector.count)
 
     def every(value: float) -> Any:
-        return ir.Constant(x.type, [float(value)] * x.type.count)
+        return ir.Constant(vector, [float(value)] * vector.count)
 
-    rounder = every(1.5 * 2.0 ** MANTISSA[bits])  # adding it leaves round(x) in the lowest bits
-    shifted = builder.fadd(x, rounder)
-    fraction = builder.fsub(x, builder.fsub(shifted, rounder))
-    total, *terms = map(every, reversed(series(DEGREE[bits])))
+    least, places = LEAST_EXPONENT[bits], ir.Constant(whole, [MANTISSA[bits]] * vector.count)
+    rounder = every(1.5 * 2.0 ** MANTISSA[bits] - least)  # x plus this ends in round(x) - least
+    fractions, powers = [], []
+    for x in exponents:
+        x = builder.select(builder.fcmp_ordered(">", x, every(least)), x, every(least))
+        shifted = builder.fadd(x, rounder)
+        fractions.append(builder.fsub(x, builder.fsub(shifted, rounder)))
+        powers.append(builder.bitcast(builder.shl(builder.bitcast(shifted, whole), places), vector))
+    shift = 2.0 ** (EXPONENT_BIAS[bits] + least)
+    leading, *terms = (every(shift * term) for term in reversed(series(DEGREE[bits])))
+    totals = [leading] * len(exponents)
     for term in terms:
-        total = builder.fadd(builder.fmul(total, fraction, flags=FUSED), term, flags=FUSED)
-    places = ir.Constant(whole, [MANTISSA[bits]] * x.type.count)
-    exponent = builder.shl(builder.bitcast(shifted, whole), places)
-    power = builder.bitcast(builder.add(builder.bitcast(total, whole), exponent), x.type)
-    return builder.select(
-        builder.fcmp_ordered(">", x, every(LEAST_EXPONENT[bits])), power, every(0)
-    )
+        products = [builder.fmul(*pair, flags=FUSED) for pair in zip(totals, fractions)]
+        totals = [builder.fadd(product, term, flags=FUSED) for product in products]
+    values = [builder.fmul(*pair) for pair in zip(totals, powers)]
+    return context.make_tuple(builder, signature.return_type, values)
 
 
-@lowered(_exp2, lambda _, lanes: lanes(lanes))
-def exp2(lanes: Any) -> Any:
-    """2^x, for x up to about 0."""
-    return np.exp2(lanes)
+@lowered(_exp2, lambda _, exponents: exponents(exponents))
+def exp2(exponents: Any) -> Any:
+    """2^x for each x of a tuple, up to about 0.
+
+    A polynomial is a chain in which each step waits for the last, so theirs are interleaved.
+    Three fill the registers.
+    """
+    return tuple(np.exp2(x) for x in exponents)
