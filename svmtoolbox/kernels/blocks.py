@@ -8,6 +8,7 @@ from ..conventions.types import Array, Index
 from ..runtime.threads import borrowed
 
 SMO_LANES = 16  # SMO reads a block's padding up to a multiple of this, to save a last short turn
+UNFILLED = -1  # the slot of a variable that has no row yet
 CACHE_LINE, COLLIDING = 64, 1024  # bytes; rows a multiple of the second apart evict one another
 
 
@@ -24,30 +25,76 @@ def aligned(count: int, dtype: np.dtype[Any]) -> Array:
     return raw[start : start + count]
 
 
+def read_only(matrix: Array) -> Array:
+    """One array type for numba to compile, whether or not the caller's is writable."""
+    view = matrix.view()
+    view.flags.writeable = False
+    return view
+
+
+class Entries(NamedTuple):
+    """Where a block lies in float64: entry (i, j) is values[rows[i] + columns[j]] signs[i, j].
+
+    That last factor is short for signs[i] signs[j].
+    """
+
+    values: Array
+    rows: Index
+    columns: Index
+    signs: Array
+
+    @classmethod
+    def at(cls, matrix: Array, rows: Index, columns: Index) -> Entries:
+        return cls(read_only(matrix.reshape(-1)), rows, columns, np.ones(len(rows)))
+
+
+NO_ENTRIES = Entries.at(np.empty(0), np.empty(0, np.intp), np.empty(0, np.intp))
+
+
 class Blocks(NamedTuple):
     """Square blocks along a diagonal, one after another in `values`.
 
     A row of `layout` gives a block's first variable, its size, its offset in `values`, and the
-    length of its padded rows. If there are `points`, as `fused` takes them, nothing is computed
-    yet: `values` is room for the rows of one block at a time, which SMO fills as it needs them.
+    length of its padded rows. If there are `points`, as `fused` takes them, or `entries`, then
+    `values` is only room for one block at a time. SMO fills those rows that it needs, from them,
+    and notes in `slots` which row it gave to each variable.
     """
 
     values: Array
     layout: Index
+    slots: Index
     points: Array
+    entries: Entries = NO_ENTRIES
 
     @classmethod
     def of(cls, block: Array) -> Blocks:
-        return cls(block.reshape(-1), np.array([[0, len(block), 0, block.shape[1]]]), block[:0])
+        layout = np.array([[0, len(block), 0, block.shape[1]]])
+        return cls(block.reshape(-1), layout, np.arange(len(block)), block[:0])
 
     @classmethod
-    def empty(cls, sizes: Index, lanes: int, points: Array) -> Blocks:
+    def empty(
+        cls, sizes: Index, lanes: int, points: Array, entries: Entries = NO_ENTRIES
+    ) -> Blocks:
         """Room for blocks of these `sizes`, in the precision of `points`, which may be empty."""
         strides = padded_length(sizes, lanes, points.itemsize)
-        areas = sizes * strides
-        offsets = 0 * areas if len(points) else areas.cumsum() - areas
-        layout = np.array([sizes.cumsum() - sizes, sizes, offsets, strides]).T.copy()
-        return cls(aligned((offsets + areas).max(), points.dtype), layout, points)
+        areas, ends = sizes * strides, sizes.cumsum()
+        if len(points) or len(entries.rows):
+            offsets, slots = 0 * areas, np.full(ends[-1], UNFILLED)
+        else:
+            offsets, slots = (
+                areas.cumsum() - areas,
+                np.arange(ends[-1]) - (ends - sizes).repeat(sizes),
+            )
+        layout = np.array([ends - sizes, sizes, offsets, strides]).T.copy()
+        return cls(aligned((offsets + areas).max(), points.dtype), layout, slots, points, entries)
+
+    @classmethod
+    def read_from(cls, entries: Entries, sizes: Index, single: bool) -> Blocks:
+        return cls.empty(sizes, SMO_LANES, np.empty((0, 0), "f4" if single else "f8"), entries)
+
+    @property
+    def on_demand(self) -> bool:
+        return bool(len(self.points) or len(self.entries.rows))
 
     def block(self, number: int) -> Array:
         _, size, offset, stride = self.layout[number].tolist()

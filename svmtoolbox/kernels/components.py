@@ -85,7 +85,7 @@ class HeldDiagonal(BlockDiagonal):
     ) -> Array:
         from .loops import block_products
 
-        values, layout, _ = self.blocks
+        values, layout = self.blocks.values, self.blocks.layout
         total, padded = np.empty(len(self)), np.zeros(len(self) + layout[:, 3].max())
         padded[index] = weights
         block_products(values, layout, padded, total)

@@ -12,8 +12,8 @@ from ..conventions.types import Array, Index, Points
 from ..runtime.lanes import BYTES
 from ..runtime.threads import pieces, share
 from . import fused
+from .blocks import read_only
 from .distances import CENTRED_ON
-from .loops import read_only
 from .measures import EPS32, FILLED, squared_norms
 
 EXP_COST, BYTE_COST = 18, 1 / 200  # an exponential, in features; nanoseconds for a feature's byte

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..conventions.types import Array, Index, Points
 from ..runtime.threads import borrowed, share
-from .blocks import SMO_LANES, Blocks
+from .blocks import SMO_LANES, Blocks, Entries, read_only
 from .measures import EPS, EPS32
 from .tiles import SMALL, halves
 
@@ -122,7 +122,7 @@ def gather_into(block: Array, slots: Index, matrix: Array, rows: Index, columns:
     """Put matrix[rows][:, columns] in the rows `slots` of `block`."""
     from . import loops
 
-    frozen = loops.read_only(matrix)
+    frozen = read_only(matrix)
     share(
         lambda band: loops.gather(frozen, rows[band], columns, block, slots[band]),
         halves(len(rows), 1 + GATHERED // (len(columns) + 1)),
@@ -136,7 +136,7 @@ def combine(matrix: Array, rows: Index, weights: Array) -> Array:
         return weights @ matrix.take(rows, axis=0)
     from . import loops
 
-    total, frozen = np.zeros(matrix.shape[1]), loops.read_only(matrix)
+    total, frozen = np.zeros(matrix.shape[1]), read_only(matrix)
     share(
         lambda part: loops.combine(frozen, rows, weights, part.start, total[part]),
         halves(len(total), COMBINED),
@@ -167,6 +167,12 @@ class Stored(Gram):
 
     def working_block(self, index: Index, single: bool) -> Array:
         return gather(self.values, index, index, np.float32 if single else np.float64)
+
+    def working_blocks(self, index: Index, single: bool) -> Blocks:
+        if not self.values.flags.c_contiguous:
+            return super().working_blocks(index, single)
+        entries = Entries.at(self.values, index * self.values.shape[1], index)
+        return Blocks.read_from(entries, np.array([len(index)]), single)
 
     def product(
         self, index: Index, weights: Array, rows: Index | None = None, single: bool = False
@@ -226,6 +232,16 @@ class Reindexed(Gram):
         block = self.base.working_block(self.points[index], single)
         self._times_codes(block, index, index)
         return block
+
+    def working_blocks(self, index: Index, single: bool) -> Blocks:
+        if self.codes is None:
+            return self.base.working_blocks(self.points[index], single)
+        if self.codes.shape[1] == 1 and self.base.held:
+            blocks = self.base.working_blocks(self.points[index], single)
+            if blocks.on_demand:
+                blocks.entries.signs[:] = self.codes[index, 0]
+                return blocks
+        return super().working_blocks(index, single)
 
     def _distinct(self, variables: Index) -> tuple[Index, Index | slice]:
         """The points under `variables`, each once; and the place of each variable among them."""

@@ -8,15 +8,9 @@ import numpy as np
 from ..conventions.types import Array, Index, Points
 from ..runtime.jit import compiled, compiled_in_place
 from ..runtime.lanes import BYTES, exp2, load, spread, store
+from .blocks import read_only
 
 LANES = BYTES // 8
-
-
-def read_only(matrix: Array) -> Array:
-    """One array type for numba to compile, whether or not the caller's is writable."""
-    view = matrix.view()
-    view.flags.writeable = False
-    return view
 
 
 def exp(s: Array) -> Array:

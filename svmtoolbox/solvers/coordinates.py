@@ -15,7 +15,7 @@ import numpy as np
 
 from ..conventions.inputs import is_sparse
 from ..conventions.types import Array, Index, Points
-from ..kernels.loops import read_only
+from ..kernels.blocks import read_only
 from ..kernels.measures import squared_norms
 from ..runtime.jit import compiled_in_place, subroutine
 from ..runtime.lanes import prefetch

@@ -61,7 +61,7 @@ def descend(
             method(state, index, now, max(goal, now.gap / tuning.WORKING_GAIN))
             slack = min(slack, now.gap / tuning.CLEAR_OF_ERROR**2)  # some of the rest are free
         else:
-            settled = not len(rest) or now.gap < tuning.SETTLED * now.scale
+            settled = kind == "whole" or now.gap < tuning.SETTLED * now.scale
             method(state, index, now, goal if settled else max(goal, now.gap / tuning.DECIDED_GAIN))
         if last and now.gap < tuning.SETTLED * now.scale:
             near = np.zeros(len(state), bool)
@@ -82,11 +82,11 @@ def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:
     size, free, near = (count / now.machines for count in (len(now.active), now.free, now.near))
     lots = 2 * max(state.count // state.gram.machines, 1)  # each group has two bounds
     if size <= tuning.TINY:
-        return now.active, now.active[:0], "decided"
+        return now.active, now.active[:0], "whole"
     room = tuning.MOST_SINGLE if state.has_single() else tuning.MOST_DOUBLE
     needed = now.free and (now.free + now.violators) / len(now.active)  # at first, all violate
     if state.gram.costly and state.pairwise and needed > tuning.MOST_ROWS and size <= room:
-        return now.active, now.active[:0], "decided"
+        return now.active, now.active[:0], "whole"
     entering = max(tuning.ENTERING_ROOTS * math.sqrt(size), tuning.ENTERING_SHARE * free)
     entering = int(min(max(entering, tuning.LEAST_ENTERING), tuning.MOST_ENTERING))
     decided = not state.pairwise or (near <= tuning.DECIDED * entering and free + near <= room)

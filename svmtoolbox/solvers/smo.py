@@ -116,7 +116,7 @@ def _alternate_apart(
 
 
 def _counted(state: State, blocks: Blocks) -> Blocks:
-    values = 0 if len(blocks.points) else int(blocks.layout[:, 1] @ blocks.layout[:, 1])
+    values = 0 if blocks.on_demand else int(blocks.layout[:, 1] @ blocks.layout[:, 1])
     state.history.count(0, values, blocks.values.itemsize == 4, tuning.ENTRY_COST * values)
     return blocks
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..conventions.types import Array, Index
-from ..kernels.blocks import SMO_LANES, Blocks, aligned, padded_length
+from ..kernels.blocks import SMO_LANES, UNFILLED, Blocks, aligned, padded_length
 from ..kernels.fused import fill_row, pack
 from ..runtime.jit import compiled_in_place, larger, subroutine, tag, tagged
 from . import tuning
@@ -47,12 +47,11 @@ class Room(NamedTuple):
 
     short: Array  # in the block's precision; the points' panels follow
     long: Array  # in float64
-    marks: Index
+    starts: Index  # each group's first variable
 
 
 SLOPE, SLOPE_BEFORE, HALF_DIAGONAL, UP, DOWN, PANELS = range(6)
 A, A_BEFORE, VELOCITY, LOWER, UPPER, RIDGE, LONG_ROWS = range(7)
-SLOTS, STARTS = range(2)  # each variable's row of the block; each group's first variable
 
 
 @subroutine
@@ -88,11 +87,25 @@ def _partner(row: Any, i: int, own: Any, short: Any, mask: Any, start: int, stop
 
 
 @subroutine
-def _row(kernel: Any, slots: Any, filled: int, short: Any, points: Any, i: int) -> Any:
-    """Where variable i's row is, once it has been computed; and how many have been."""
-    if slots[i] < 0:
+def _read_row(row: Any, entries: Any, i: int) -> None:
+    values, rows, columns, signs = entries
+    source, sign = values[rows[i] :], signs[i]
+    for k in range(np.uintp(len(columns))):
+        row[k] = source[np.uintp(columns[k])] * signs[k] * sign
+    for k in range(len(columns), len(row)):
+        row[k] = 0
+
+
+@subroutine
+def _row(kernel: Any, source: Any, filled: int, short: Any, i: int) -> Any:
+    """Where variable i's row is, once it has been computed or read; and how many have been."""
+    slots, points, entries = source
+    if slots[i] == UNFILLED:
         slots[i], filled = filled, filled + 1
-        fill_row(kernel, slots[i] * kernel.shape[1], short[PANELS:], points, i)
+        if len(points):
+            fill_row(kernel, slots[i] * kernel.shape[1], short[PANELS:], points, i)
+        else:
+            _read_row(kernel[slots[i]], entries, i)
     return slots[i], filled
 
 
@@ -137,28 +150,33 @@ def _coast(short: Any, long: Any, size: int, strides: int) -> tuple[int, int]:
 
 
 @subroutine
-def _take(kernel: Any, points: Any, index: Any, variables: Any, unit: float, room: Any) -> int:
+def _take(kernel: Any, source: Any, index: Any, variables: Any, unit: float, room: Any) -> int:
     """Copy the variables `index` into the `room`. Return the number of their groups.
 
     Slopes are measured from the levels and in units of the gap, so that the small ones, which
     matter, keep their digits. Padding is a run of variables that cannot move.
     """
     groups, levels, ridge, lower, upper, a, gradient = variables
-    (short, long, marks), size, count = room, len(index), 0
+    (short, long, starts), size, count = room, len(index), 0
+    _, points, (values, rows, columns, signs) = source
     pack(short[PANELS:], points)
     for k in range(size):
-        v, marks[SLOTS, k] = index[k], -1 if len(points) else k
+        v = index[k]
         if k == 0 or groups[v] != groups[index[k - 1]]:
-            marks[STARTS, count], count = k, count + 1
+            starts[count], count = k, count + 1
         slope = (gradient[v] + (levels[groups[v]] if len(levels) else 0.0)) / unit
         short[SLOPE, k] = short[SLOPE_BEFORE, k] = min(max(slope, -STEEPEST), STEEPEST)
         gradient[v] -= unit * short[SLOPE, k]
-        short[HALF_DIAGONAL, k] = ((1 if len(points) else kernel[k, k]) + ridge[v]) / 2
+        if len(rows):
+            diagonal = values[rows[k] + columns[k]] * signs[k] * signs[k]
+        else:
+            diagonal = 1 if len(points) else kernel[k, k]
+        short[HALF_DIAGONAL, k] = (diagonal + ridge[v]) / 2
         short[UP, k], short[DOWN, k] = _masks(a[v], lower[v], upper[v])
         long[A, k], long[A_BEFORE, k], long[VELOCITY, k] = a[v], a[v], 0
         long[LOWER, k], long[UPPER, k], long[RIDGE, k] = lower[v], upper[v], ridge[v]
-    marks[STARTS, count] = min(kernel.shape[1], size + -size % SMO_LANES)
-    for k in range(size, marks[STARTS, count]):
+    starts[count] = min(kernel.shape[1], size + -size % SMO_LANES)
+    for k in range(size, starts[count]):
         short[SLOPE, k], short[HALF_DIAGONAL, k], short[UP, k], short[DOWN, k] = (
             0,
             0,
@@ -170,7 +188,7 @@ def _take(kernel: Any, points: Any, index: Any, variables: Any, unit: float, roo
 
 @compiled_in_place
 def _smo_on_block(
-    kernel: Array, points: Array, index: Index, variables: Any, pace: Any, room: Any
+    kernel: Array, source: Any, index: Index, variables: Any, pace: Any, room: Any
 ) -> tuple[int, float, bool, int]:
     """Move pairs of the variables `index`, until no gap passes the goal or the steps run out.
 
@@ -179,16 +197,19 @@ def _smo_on_block(
     Returns as `smo` does.
     """
     groups, levels, _, _, _, all_a, gradient = variables
-    (unit, goal, most), (short, long, marks) = pace, room
+    (unit, goal, most), (short, long, starts) = pace, room
     size, real, per_unit = len(index), kernel.dtype.type, 1 / unit
-    slope, slots, starts = short[SLOPE], marks[SLOTS], marks[STARTS]
+    slope, slots = short[SLOPE], source[0]
     a, lower, upper, ridge = long[A], long[LOWER], long[UPPER], long[RIDGE]
-    count = _take(kernel, points, index, variables, unit, room)
+    count = _take(kernel, source, index, variables, unit, room)
 
     # p and q are the rows of `kernel` that hold the variables i and j.
     zero = int(np.intp(0))  # for a literal 0, numba would compile each subroutine twice
     i = q = filled = steps = strides = group = settled = zero
-    p, filled = _row(kernel, slots, filled, short, points, i)
+    for k in range(size):
+        filled += slots[k] != UNFILLED
+    filled_before = filled
+    p, filled = _row(kernel, source, filled, short, i)
     move, paired = real(0), real(len(levels) > 0)
     gap, curved, stride_end = 0.0, False, tuning.LEAST_STRIDE + count
     while True:
@@ -225,14 +246,14 @@ def _smo_on_block(
         # A stray, or a variable that moves alone, may be the one that falls.
         rises = a[i] < lower[i] if stray else paired != 0 or rise > fall
         i = j = min(tag(rise), size - 1) if rises and not stray else i
-        p, filled = _row(kernel, slots, filled, short, points, i)
+        p, filled = _row(kernel, source, filled, short, i)
         if paired:
             # A copy of point i has no curvature, so its slope's rounding would look like a gain.
             # A stray's partner is the point most like it, so that the slopes change least.
             own = real(-URGENT if stray else slope[i] + tuning.SLIGHT * (rise + fall))
             mask = short[DOWN if rises else UP]
             j = min(_partner(kernel[p], i, own, short, mask, start, stop), size - 1)
-        q, filled = _row(kernel, slots, filled, short, points, j)
+        q, filled = _row(kernel, source, filled, short, j)
         sign = 1.0 if rises else -1.0
         end_i, end_j = upper[i] if rises != stray else lower[i], lower[j] if rises else upper[j]
         step = min(sign * (end_i - a[i]), sign * (a[j] - end_j) if paired else np.inf)
@@ -256,14 +277,14 @@ def _smo_on_block(
     for k in range(size):
         all_a[index[k]] = min(max(a[k], lower[k]), upper[k])
         gradient[index[k]] += unit * slope[k]
-    return steps, gap, curved, filled * size
+    return steps, gap, curved, (filled - filled_before) * size
 
 
 @compiled_in_place
 def _smo_on_blocks(
     values: Array,
     layout: Index,
-    points: Array,
+    source: Any,
     index: Index,
     variables: Any,
     pace: Any,
@@ -271,12 +292,18 @@ def _smo_on_blocks(
     steps: Index,
 ) -> tuple[float, bool, int]:
     worst, curved, computed = 0.0, False, 0
+    slots, points, (held, rows, columns, signs) = source
     for m in range(len(layout)):
         first, size, offset, stride = layout[m, 0], layout[m, 1], layout[m, 2], layout[m, 3]
         block = values[offset : offset + size * stride].reshape(size, stride)
         own = slice(first, first + size)
         steps[m], gap, bent, own_values = _smo_on_block(
-            block, points[own], index[own], variables, pace, room
+            block,
+            (slots[own], points[own], (held, rows[own], columns[own], signs[own])),
+            index[own],
+            variables,
+            pace,
+            room,
         )
         worst, curved = worst if gap <= worst else gap, curved or bent
         computed += own_values
@@ -291,17 +318,20 @@ def smo(
     Returns the steps on each, the largest gap left, whether curvature was ever negative, and
     how many kernel values were computed.
     """
-    values, layout, points = blocks
+    values, layout, slots, points, entries = blocks
+    source = slots, points, tuple(entries)
     length = padded_length(max(layout[:, 3].tolist()), SMO_LANES, values.itemsize)
     short = aligned((PANELS + (points.shape[1] if len(points) else 0)) * length, values.dtype)
     short[:] = 0
     room = Room(
-        short.reshape(-1, length), np.empty((LONG_ROWS, length)), np.empty((2, length + 1), np.intp)
+        short.reshape(-1, length), np.empty((LONG_ROWS, length)), np.empty(length + 1, np.intp)
     )
     shared = index, tuple(variables), tuple(pace), tuple(room)  # numba takes plain tuples quicker
     steps = np.empty(len(layout), np.intp)
     if len(layout) == 1:  # most scripts then never compile the loop over machines
-        steps[0], gap, curved, computed = _smo_on_block(blocks.block(0), points, *shared)
+        steps[0], gap, curved, computed = _smo_on_block(blocks.block(0), source, *shared)
     else:
-        gap, curved, computed = _smo_on_blocks(values, layout, points, *shared, steps)
+        if blocks.on_demand:  # they have overwritten one another's rows
+            slots[:] = UNFILLED
+        gap, curved, computed = _smo_on_blocks(values, layout, source, *shared, steps)
     return steps, gap, curved, computed

@@ -33,7 +33,7 @@ SAMPLE_TOL = 1  # a sample is solved only roughly, since the next one will move 
 
 # Rounds of the one loop
 TINY = 300  # variables, up to which one block holds them all
-LEAST_ENTERING = 400  # variables a round: enough work to hide the round's Python
+LEAST_ENTERING = 900  # variables a round: enough work to hide the round's Python
 MOST_ENTERING = 2000  # beyond this, many would enter only to leave again
 ENTERING_ROOTS = 9  # times sqrt(n) enter, which balances the block against a pass over all rows
 ENTERING_SHARE = 0.8  # of the free variables enter: their block has to be computed anyway
