@@ -86,7 +86,7 @@ class HeldDiagonal(BlockDiagonal):
         from .loops import block_products
 
         values, layout = self.blocks.values, self.blocks.layout
-        total, padded = np.empty(len(self)), np.zeros(len(self) + layout[:, 3].max())
-        padded[index] = weights
-        block_products(values, layout, padded, total)
-        return total if rows is None else total[rows]
+        total, dense = np.zeros(len(self) + layout[:, 3].max()), np.zeros(len(self))
+        dense[index] = weights
+        block_products(values, layout, dense, total)
+        return total[: len(self)] if rows is None else total[rows]

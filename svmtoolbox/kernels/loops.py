@@ -119,14 +119,13 @@ def _add_product(
 
 @compiled_in_place
 def block_products(values: Array, layout: Index, weights: Array, total: Array) -> None:
-    """Set `total` to some `Blocks` times `weights`, which are padded as far as the last block."""
+    """Add `weights` times some `Blocks` to `total`, which is padded as far as the last block."""
     for m in range(len(layout)):
         first, size, offset, stride = layout[m, 0], layout[m, 1], layout[m, 2], layout[m, 3]
         for i in range(size):
-            own = 0.0
-            for j in range(np.uintp(stride)):
-                own += values[np.uintp(offset + i * stride) + j] * weights[np.uintp(first) + j]
-            total[first + i] = own
+            weight, row = weights[first + i], np.uintp(offset + i * stride)
+            for j in range(np.uintp(stride if weight else 0)):
+                total[np.uintp(first) + j] += weight * values[row + j]
 
 
 @compiled
