@@ -8,7 +8,7 @@ from ..conventions.types import Array, Index, Points
 from ..runtime.threads import borrowed, share
 from .blocks import SMO_LANES, Blocks, Entries, read_only
 from .measures import EPS, EPS32
-from .tiles import SMALL, halves
+from .tiles import AT_ONCE, SMALL, halves
 
 GATHERED, COMBINED = 10**6, 8000  # values in one thread's piece: a millisecond; a sum in the cache
 SINGLE_RANGE = 1e-10, 1e10  # of a diagonal, within which SMO's float32 cannot overflow
@@ -143,6 +143,24 @@ def combine(matrix: Array, rows: Index, weights: Array) -> Array:
         len(rows) * len(total) / 4,
     )
     return total
+
+
+def from_both_sides(matrix: Array, vector: Array) -> tuple[Array, Array]:
+    """matrix @ vector and vector @ matrix. Memory sets the pace, so a large one is read once."""
+    if len(matrix) <= SMALL:
+        return matrix @ vector, vector @ matrix
+    if matrix.strides[0] < matrix.strides[1]:
+        return from_both_sides(matrix.T, vector)[::-1]
+    from . import loops
+
+    bands, frozen = halves(len(matrix), 1 + AT_ONCE // len(matrix)), read_only(matrix)
+    right, lefts = np.empty(len(matrix)), np.zeros((len(bands), len(matrix)))
+
+    def work(i: int) -> None:
+        loops.from_both_sides(frozen, vector, bands[i].start, right[bands[i]], lefts[i])
+
+    share(work, range(len(bands)), matrix.size / 2)
+    return right, lefts.sum(axis=0)
 
 
 class Stored(Gram):

@@ -65,6 +65,19 @@ def combine(matrix: Array, rows: Index, weights: Array, start: int, total: Array
             total[j] += wa * a[j] + wb * b[j] + wc * c[j] + wd * d[j]
 
 
+@compiled
+def from_both_sides(matrix: Array, vector: Array, start: int, right: Array, left: Array) -> None:
+    """For the rows R from `start` on, set `right` to R @ vector, and add vector @ R to `left`."""
+    for i in range(start, start + len(right), 2):  # two rows at a time keep the memory busy
+        k = min(i + 1, start + len(right) - 1)
+        a, b, wa, wb = matrix[i], matrix[k], vector[i], vector[k] * (k > i)
+        first = second = 0.0
+        for j in range(len(vector)):
+            first, second = first + a[j] * vector[j], second + b[j] * vector[j]
+            left[j] += wa * a[j] + wb * b[j]
+        right[i - start], right[k - start] = first, second
+
+
 def sparse_product(left: Points, right: Points) -> Array:
     """left @ right for CSR matrices, straight into a dense tile: scipy's takes three passes."""
     tile = np.zeros((left.shape[0], right.shape[1]))

@@ -11,7 +11,7 @@ from ..conventions.inputs import as_points, as_rows, check_finite, is_omitted, i
 from ..conventions.types import Array, Index, KernelLike, OptionLike, Points, PointsLike
 from ..runtime.threads import on_cores, pieces, share
 from .computed import Computed
-from .gram import Gram
+from .gram import Gram, from_both_sides
 from .kernel import Kernel
 from .measures import EPS, probe
 from .memory import gram_of
@@ -26,13 +26,7 @@ REPEATED = 1 - 1e-6  # a value of a radial kernel above this is that of a point 
 
 def asymmetry(name: str, matrix: Array) -> float:
     """Measure asymmetry, and refuse NaN and inf, with two products and no copy."""
-    vector = probe(len(matrix))
-    right, left = products = np.empty((2, len(matrix)))
-    share(
-        lambda i: np.matmul(matrix.T if i else matrix, vector, out=products[i]),
-        (0, 1),
-        matrix.size / 2,
-    )
+    right, left = from_both_sides(matrix, probe(len(matrix)))
     gap = np.abs(right - left).max(initial=0)
     if not gap < np.inf:
         check_finite(name, matrix)
