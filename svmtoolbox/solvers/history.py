@@ -21,6 +21,7 @@ class History:
     limit: Limit = UNLIMITED
     steps: int = 0
     allowance: float = np.inf  # nanoseconds, as `count` is told them, so that solves repeat
+    extension: Callable[[], float] | None = None  # is asked once, when the allowance is spent
     settled: Array | None = None  # the last sample's answer, until the variables are better
     last_pass: float = 0.0  # seconds that the certificate will need, which the limit must leave
     throughput: float = 0.0  # kernel values a second, at best
@@ -55,18 +56,26 @@ class History:
         checkpoint()
         if self.spent():
             raise Stopped
+        if self.allowance < 0 and (extension := self.extension):
+            self.allowance, self.extension = np.inf, None
+            self.allowance = extension()
         if self.allowance < 0:
             raise Crawling
 
-    def finishes_within(self, nanoseconds: float, work: Callable[[], None]) -> bool:
-        """Run `work`, and stop it at the first checkpoint after that allowance is spent."""
-        self.allowance = nanoseconds
+    def finishes_within(
+        self,
+        nanoseconds: float,
+        work: Callable[[], None],
+        extension: Callable[[], float] | None = None,
+    ) -> bool:
+        """Run `work`, and stop it at the first checkpoint after its allowance is spent."""
+        self.allowance, self.extension = nanoseconds, extension
         try:
             work()
         except Crawling:
             return False
         finally:
-            self.allowance = np.inf
+            self.allowance, self.extension = np.inf, None
         return True
 
     def foresee_last_pass(self, values: int, seconds: float, needed: int) -> None:

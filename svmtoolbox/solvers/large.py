@@ -7,12 +7,14 @@ import numpy as np
 from ..conventions.inputs import dense, is_sparse
 from ..conventions.types import Array, Index, Points
 from ..kernels.components import BlockDiagonal
+from ..kernels.gram import Gram
 from . import tuning
 from .activeset import active_set
 from .barrier import central_nanoseconds, follow_central_path
 from .coordinates import coordinate_descent
 from .decomposition import Method, descend, enlarge, samples
 from .factor import pivoted_cholesky
+from .feasible import feasible_point
 from .interior import interior_point
 from .jacobi import jacobi_steps
 from .lagrangian import augmented_lagrangian
@@ -31,7 +33,7 @@ def decompose(state: State, target: Array, tol: float, cold: bool, with_cvxopt: 
     method = solve_block if state.pairwise else partial(_finish_with_basis, with_cvxopt)
     features = state.gram.features() if len(state) > tuning.TINY else None
     if features is None:
-        _by_working_sets(state, target, tol, cold, method)
+        _unless_rank_is_low(state, target, tol, cold, method)
         return
     allowance = np.inf if held_by_ridge(state) else central_nanoseconds(state, features)
     quicker = partial(_by_primal_weights, state, features, target, tol, cold, method)
@@ -39,6 +41,38 @@ def decompose(state: State, target: Array, tol: float, cold: bool, with_cvxopt: 
         follow_central_path(state, features, target)
         if not solve_in_primal(state, features, target, tol):
             _by_working_sets(state, target, tol, False, method)
+
+
+def _unless_rank_is_low(
+    state: State, target: Array, tol: float, cold: bool, method: Method
+) -> None:
+    """Working sets crawl if far more points tie on the margin than the kernel has rank.
+
+    The central path does not. It takes over once they have had as long as it would need.
+    """
+    size, history, rank = len(state), state.history, tuning.LEAST_LOW_RANK
+
+    def allowance(rank: int) -> float:
+        path = central_nanoseconds(state, np.broadcast_to(0.0, (size, rank)))  # its shape will do
+        return tuning.WITH_FACTOR * path + tuning.DENSE_PASSES * size**2
+
+    def factor_of(gram: Gram, most: int) -> Array | None:
+        return pivoted_cholesky(gram, tuning.CENTRAL_ACCURACY * gram.diagonal.sum(), most, history)
+
+    def extension() -> float:
+        sample = np.arange(0, size, size // tuning.RANK_SAMPLE + 1)
+        factor = factor_of(state.gram.subset(sample), tuning.MOST_LOW_RANK)
+        return np.inf if factor is None else allowance(factor.shape[1]) - allowance(rank)
+
+    first = allowance(rank) if size > tuning.RANK_SAMPLE and state.pairwise else np.inf
+    quicker = partial(_by_working_sets, state, target, tol, cold, method)
+    if not history.finishes_within(first, quicker, extension):
+        history.begin("factor", size)
+        if (factor := factor_of(state.gram, 2 * tuning.MOST_LOW_RANK)) is not None:
+            follow_central_path(state, factor, target)
+        state.a = feasible_point(state, state.a, target)
+        state.refresh(np.arange(size))
+        _by_working_sets(state, target, tol, False, method)
 
 
 def _by_primal_weights(
