@@ -51,6 +51,9 @@ def descend(
         if now.machines > 1 and np.count_nonzero(now.gaps > goal) < now.machines:
             active = active[(now.gaps > goal)[state.groups[active]]]  # the others are done
             now = survey(state, active)
+        if len(vague := _vague(state, now)) > tuning.LEAST_ENTERING * now.machines:
+            state.refresh(vague)  # or they would crowd the real violators out, round after round
+            continue
         index, rest, kind = _next_set(state, now)
         if waited and kind == "working":  # two copies of a point must meet in one set to slide
             index, rest = _with_movers(now, index, *moved)
@@ -72,6 +75,12 @@ def descend(
             moved = index, step
         state.history.checkpoint()
         state.add_product(rest, index, step, slack)
+
+
+def _vague(state: State, now: Survey) -> Index:
+    """The near violators of which float32's error is much of the violation."""
+    inexact = 2 * tuning.CLEAR_OF_ERROR * state.error[now.active] > now.gap
+    return now.active[inexact & (now.violations > -now.gap / 4)]
 
 
 def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:
