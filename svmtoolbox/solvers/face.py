@@ -1,5 +1,7 @@
 """Newton steps on a face of the box: some variables are free, and the others are held."""
 
+from itertools import repeat
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -21,7 +23,8 @@ class Inverse:
         self.basic, self.others, self.follow = face.basic, face.others, face.follow
         self.factor, self.size = factor, len(face.a)
         self.terms, self.held = np.empty((len(self.others), self.size)), 0
-        self.columns: dict[int, Array] = {}  # of G as it was at first
+        # For some variables: the first diagonal entry, and the column less so many terms.
+        self.columns: dict[int, tuple[float, Array, int]] = {}
 
     def _at_first(self, vectors: Array) -> Array:
         reduced = vectors[self.others] + self.follow.T @ vectors[self.basic]
@@ -43,13 +46,14 @@ class Inverse:
             wanted = list({variable, *(v for v in soon if rooms[v] < 1)} - self.columns.keys())
             units = np.zeros((self.size, len(wanted)))
             units[wanted, range(len(wanted))] = 1
-            self.columns.update(zip(wanted, self._at_first(units).T))
-        whole, terms = self.columns.pop(variable), self.terms[: self.held]
-        column = whole - terms[:, variable] @ terms
-        if (
-            self.held == len(self.terms)
-            or not column[variable] > tuning.CANCELLED * whole[variable]
-        ):
+            columns, terms = self._at_first(units).T, self.terms[: self.held]
+            diagonal = columns[range(len(wanted)), wanted].tolist()
+            columns = columns - terms[:, wanted].T @ terms
+            self.columns.update(zip(wanted, zip(diagonal, columns, repeat(self.held))))
+        first, column, known = self.columns.pop(variable)
+        terms = self.terms[known : self.held]
+        column = column - terms[:, variable] @ terms
+        if self.held == len(self.terms) or not column[variable] > tuning.CANCELLED * first:
             return None
         self.terms[self.held] = term = column / np.sqrt(column[variable])
         self.held += 1
