@@ -91,7 +91,8 @@ def test_a_warm_start_saves_work(spam):
     assert spent[1] < spent[0] and warm.info.iterations < cold.info.iterations
 
 
-def test_repeated_rows_do_not_slow_smo(blobs):
+def test_repeated_rows_do_not_slow_smo(blobs, monkeypatch):
+    monkeypatch.setattr("svmtoolbox.kernels.copies.MOST_DISTINCT", 0)  # so that none is merged
     x, y = blobs(1200, dimension=20)
     x, y = np.tile(x, (3, 1)), np.tile(np.sin(x[:, 0]) + y, 3)
     assert_effort(svm.svmreg(x, y, 10, 0.1, "gaussian", 1.2), 7200, "smo", 14, 12)
@@ -99,6 +100,7 @@ def test_repeated_rows_do_not_slow_smo(blobs):
 
 def test_more_free_variables_than_a_block_holds_with_long_steps(monkeypatch):
     """Copies of a point with both labels take steps of C, whose float32 error must not spread."""
+    monkeypatch.setattr("svmtoolbox.kernels.copies.MOST_DISTINCT", 0)
     for name in "MOST_SINGLE", "MOST_DOUBLE":
         monkeypatch.setattr(f"svmtoolbox.solvers.tuning.{name}", 2000)
     rng = np.random.default_rng(0)
@@ -329,7 +331,7 @@ def test_a_shortlist_keeps_exact_ties_in_row_order(dimension, offset, form):
 
 @pytest.mark.parametrize(
     ("kernel", "dimension", "C", "rescues", "certificates"),
-    [("gaussian", 1, 1e5, 0, 2), ("gaussian", 2, 1, 0, 1), ("linear", 150, 1e4, 1, 1)],
+    [("gaussian", 1, 1e5, 1, 2), ("gaussian", 2, 1, 0, 1), ("linear", 150, 1e4, 1, 1)],
 )
 def test_many_ties_on_the_margin_do_not_make_a_solver_crawl(
     kernel, dimension, C, rescues, certificates
@@ -347,3 +349,27 @@ def test_many_ties_on_the_margin_do_not_make_a_solver_crawl(
     assert fit.info.iterations < 200_000
     K = judge.BandedMatrix(x, kernel, 0.3)
     judge.assert_classifier(K, y, C, 0, fit.pos, fit.w, fit.w0)
+
+
+def test_more_ties_than_the_kernel_has_rank_go_to_the_central_path():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3000, 1))
+    y = np.where(np.sin(2 * x[:, 0]) + x[:, 0] / 2 + rng.normal(size=3000) > 2, 1, -1)
+    fit = svm.svmclass(x, y, 1000, 0, "gaussian", 0.3)
+    *_, path, finish, certificate = fit.info.trace
+    assert path.method == "central path" and certificate.method == "certificate"
+    assert path.steps < 50 and finish.steps < 10_000
+    K = judge.BandedMatrix(x, "gaussian", 0.3)
+    judge.assert_classifier(K, y, 1000, 0, fit.pos, fit.w, fit.w0)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_smo_reads_only_the_rows_of_a_given_matrix_that_it_uses(order, blobs):
+    x, y = blobs(1001, dimension=10)
+    K = np.asarray(rbf_kernel(x, gamma=1 / 18), order=order)
+    fit = svm.svmclass([], y, 1, 1e-9, "numerical", {"matrix": K})
+    found = svm.monqp(K * np.outer(y, y), np.ones(1001), y, 0, 1, 1e-9)
+    for info in fit.info, found.info:
+        assert sum(phase.single_values for phase in info.trace) < 0.8 * K.size
+    judge.assert_classifier(K, y, 1, 1e-9, fit.pos, fit.w, fit.w0)
+    judge.assert_classifier(K, y, 1, 1e-9, found.pos, found.xnew * y[found.pos], found.lambda_)

@@ -20,7 +20,7 @@ from svmtoolbox.kernels.computed import Computed
 from svmtoolbox.kernels.distances import Differences
 from svmtoolbox.kernels.exact import exact_product
 from svmtoolbox.kernels.fused_gram import Fused
-from svmtoolbox.kernels.gram import Augmented, Reindexed, Stored
+from svmtoolbox.kernels.gram import Augmented, Reindexed, Stored, from_both_sides
 from svmtoolbox.kernels.table import KERNELS, make_kernel
 from svmtoolbox.kernels.tiles import kernel_matrix
 from svmtoolbox.kernels.widths import SCALED
@@ -255,3 +255,11 @@ def test_other_libraries_words_are_answered(kernel, option, words):
 def test_every_trainer_records_the_number_for_scale(name):
     fit = TRAINERS[name](X, ("gaussian", "scale"))
     assert fit.kerneloption == pytest.approx(np.sqrt(X.shape[1] * X.var() / 2))
+
+
+@pytest.mark.parametrize("size", [251, 2101])
+@pytest.mark.parametrize("view", [np.asarray, np.transpose, np.flip])
+def test_products_from_both_sides(size, view):
+    rng = np.random.default_rng(size)
+    matrix, vector = view(rng.normal(size=(size, size))), rng.normal(size=size)
+    assert_allclose(from_both_sides(matrix, vector), [matrix @ vector, vector @ matrix], atol=1e-11)

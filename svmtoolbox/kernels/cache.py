@@ -164,7 +164,7 @@ class Cached(Gram):
             points, weights, targets, partial(self._products, points, targets)
         )
 
-    def subset(self, index: Index) -> Gram:
+    def _subset(self, index: Index) -> Gram:
         return Cached(self.caches, self.part, self.column, self.points[index])
 
     def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:

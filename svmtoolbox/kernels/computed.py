@@ -91,7 +91,7 @@ class Computed(Gram):
         share(fill, pairs, values.size * self.kernel.cost / 2)
         return values
 
-    def subset(self, index: Index) -> Gram:
+    def _subset(self, index: Index) -> Gram:
         return Computed(self.kernel, self.side[index], self.diagonal[index])
 
     def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:

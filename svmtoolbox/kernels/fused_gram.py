@@ -110,7 +110,7 @@ class Fused(Gram):
         x = self.embedding.single
         gaussian.fill(cache, slots, x, self.members[points], self.members[columns])
 
-    def subset(self, index: Index) -> Fused:
+    def _subset(self, index: Index) -> Fused:
         return Fused(self.kernel, self.points, self.embedding, self.members[index])
 
     def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
@@ -127,7 +127,7 @@ class FusedDiagonal(BlockDiagonal):
 
     def __init__(self, base: Fused, points: Index, sizes: Index) -> None:
         super().__init__(base, points, sizes)
-        self.joined = base.subset(points)
+        self.joined = base._subset(points)
 
     @cached_property
     def single_errors(self) -> Array:

@@ -28,6 +28,7 @@ class Gram:
     on_demand = False  # SMO can compute rows itself, and as quickly as a whole block would
     machines = 1  # that stand side by side in it: see `BlockDiagonal`
     linear = False  # of a linear kernel, whose products go through the primal weights
+    copies: Index | None = None  # if many rows repeat: numbers that only equal rows share
 
     def __len__(self) -> int:
         return len(self.diagonal)
@@ -89,6 +90,11 @@ class Gram:
 
     def subset(self, index: Index) -> Gram:
         """The operator of K[index][:, index]."""
+        part = self._subset(index)
+        part.copies = None if self.copies is None else self.copies[index]
+        return part
+
+    def _subset(self, index: Index) -> Gram:
         return Reindexed(self, index)
 
     def more_accurate(self, weights: Array, tolerance: float) -> Gram | None:
@@ -225,6 +231,8 @@ class Reindexed(Gram):
         self.diagonal, self.linear = base.diagonal[points], base.linear and codes is None
         if codes is not None:
             self.diagonal *= (codes**2).sum(axis=1)
+        elif base.copies is not None:
+            self.copies = base.copies[points]
 
     @cached_property
     def single_errors(self) -> Array | None:
@@ -313,7 +321,7 @@ class Reindexed(Gram):
         features = self.base.features() if self.linear else None
         return None if features is None else features[self.points]
 
-    def subset(self, index: Index) -> Gram:
+    def _subset(self, index: Index) -> Gram:
         return Reindexed(
             self.base, self.points[index], None if self.codes is None else self.codes[index]
         )

@@ -11,6 +11,7 @@ from ..conventions.inputs import as_points, as_rows, check_finite, is_omitted, i
 from ..conventions.types import Array, Index, KernelLike, OptionLike, Points, PointsLike
 from ..runtime.threads import on_cores, pieces, share
 from .computed import Computed
+from .copies import first_copies
 from .gram import Gram, from_both_sides
 from .kernel import Kernel
 from .measures import EPS, probe
@@ -116,7 +117,7 @@ class Sample:
     ) -> Gram:
         """The operator of the kernel matrix. `compiled` says that numba will be loaded anyway."""
         compiled = compiled or len(self) > SMALL
-        return gram_of(
+        gram = gram_of(
             self.kernel,
             self.inputs,
             compiled,
@@ -124,6 +125,10 @@ class Sample:
             classes=classes,
             regression=regression,
         )
+        # A linear kernel's weights must add up exactly, which equal shares would not.
+        if not (self.kernel.linear or self.kernel.measure.stored() is not None):
+            gram.copies = first_copies(self.inputs)
+        return gram
 
 
 def examined(kernel: Kernel, inputs: Points) -> Kernel:

@@ -1,6 +1,6 @@
 """The interior-point method for a kernel of low rank, K = LL' (Fine and Scheinberg, 2001).
 
-It takes some twenty steps however large C is, and however many points tie on the margin. Each
+It takes some thirty steps however large C is, and however many points tie on the margin. Each
 solves one small system in the primal weights, as `lowrank` does, but over all the variables.
 """
 

@@ -19,6 +19,7 @@ from .history import History
 from .limits import Stopped
 from .methods import METHODS, Job
 from .problem import NoMinimum, Phase, Problem, Report, Solution
+from .repeats import Repeats
 from .settings import Settings
 from .state import State
 
@@ -31,6 +32,8 @@ def solve(problem: Problem, settings: Settings, start: Array | None = None) -> S
         small = start is None and (settings.points or size) <= SMALL and size <= tuning.QUICK_DENSE
         # What remains "auto" is SMO, with cvxopt over the undecided variables if there is a basis.
         first = "cvxopt" if small else "smo" if start is not None else "auto"
+    if repeats := Repeats.among(problem):
+        problem, start = repeats.merged(), repeats.summed(start)
     with progress(settings.verbose, "towards the optimum", 100) as advance:
 
         def watch(state: State, gap: float) -> None:
@@ -47,7 +50,7 @@ def solve(problem: Problem, settings: Settings, start: Array | None = None) -> S
             advance(100)
         elif not settings.keeps_failure:
             raise ConvergenceError(solution.report.failure)
-    return solution
+    return repeats.shared_out(solution) if repeats else solution
 
 
 class Attempt:
