@@ -136,7 +136,10 @@ def examined(kernel: Kernel, inputs: Points) -> Kernel:
     if kernel.definite is not None:
         return kernel
     some = inputs[:: inputs.shape[0] // PROBED + 1]
-    values = symmetric(f"kernel {kernel.name!r}", kernel_matrix(kernel, some, some))
+    if (given := kernel.measure.stored()) is not None:
+        values = given[some[:, None], some]
+    else:
+        values = symmetric(f"kernel {kernel.name!r}", kernel_matrix(kernel, some, some))
     diagonal = values.diagonal()
     apart = diagonal[:, None] + diagonal - 2 * values  # squared distances, if it is a kernel
     rounding = 1e-9 * np.abs(values).max()
