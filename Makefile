@@ -33,7 +33,7 @@ bench: .venv/with-bench
 	$(BIN)/python benchmarks/compare.py --data "$(DATA)" --publish
 	$(BIN)/python benchmarks/growth.py docs/pictures/growth.png
 	for name in scale startup bridge; do $(BIN)/python benchmarks/$$name.py --publish || exit 1; done
-	$(BIN)/python benchmarks/cliffs.py 200 --first 10000 --largest 10000 --publish
-	$(BIN)/python benchmarks/cliffs.py 60 --first 11000 --publish
+	$(BIN)/python benchmarks/cliffs.py 200 --first 40000 --largest 10000 --publish
+	$(BIN)/python benchmarks/cliffs.py 60 --first 41000 --publish
 	$(BIN)/python benchmarks/stress.py 7000 --first 30000 --wide --publish
 	$(BIN)/python benchmarks/stress.py 12000 --publish

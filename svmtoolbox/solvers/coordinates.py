@@ -164,7 +164,7 @@ def _patience(state: State, sparse: bool, worst: float, step_cost: float) -> flo
     """The steps in which the violation must fall, or another method would be quicker."""
     least, most = tuning.PASSES * len(state), tuning.SPARSE_PASSES * len(state)
     if not sparse:
-        return least
+        return least + tuning.PRIMAL_CALLS * tuning.CALL_COST / step_cost
     if worst > tuning.SETTLED * state.scale():
         return most
     newton_cost = tuning.NEWTON_ATTEMPTS * tuning.CHOLESKY_COST * len(state.free()) ** 3
