@@ -33,10 +33,7 @@ def read_only(matrix: Array) -> Array:
 
 
 class Entries(NamedTuple):
-    """Where a block lies in float64: entry (i, j) is values[rows[i] + columns[j]] signs[i, j].
-
-    That last factor is short for signs[i] signs[j].
-    """
+    """A block inside a float64 matrix: (i, j) is values[rows[i] + columns[j]] signs[i] signs[j]."""
 
     values: Array
     rows: Index
@@ -77,15 +74,12 @@ class Blocks(NamedTuple):
     ) -> Blocks:
         """Room for blocks of these `sizes`, in the precision of `points`, which may be empty."""
         strides = padded_length(sizes, lanes, points.itemsize)
-        areas, ends = sizes * strides, sizes.cumsum()
+        areas, firsts = sizes * strides, sizes.cumsum() - sizes
         if len(points) or len(entries.rows):
-            offsets, slots = 0 * areas, np.full(ends[-1], UNFILLED)
+            offsets, slots = 0 * areas, np.full(firsts[-1] + sizes[-1], UNFILLED)
         else:
-            offsets, slots = (
-                areas.cumsum() - areas,
-                np.arange(ends[-1]) - (ends - sizes).repeat(sizes),
-            )
-        layout = np.array([ends - sizes, sizes, offsets, strides]).T.copy()
+            offsets, slots = areas.cumsum() - areas, np.arange(sizes.sum()) - firsts.repeat(sizes)
+        layout = np.array([firsts, sizes, offsets, strides]).T.copy()
         return cls(aligned((offsets + areas).max(), points.dtype), layout, slots, points, entries)
 
     @classmethod

@@ -86,6 +86,9 @@ def _vague(state: State, now: Survey) -> Index:
 def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:
     """The variables to work on, the others, and what kind of set the first is.
 
+    A "whole" one has all the variables, and a "decided" one all that are near to violating. A
+    "shrunk" one is too many of those for a block, and a "working" one is a block's worth of them.
+
     Machines side by side keep in step, and are counted as their average one.
     """
     size, free, near = (count / now.machines for count in (len(now.active), now.free, now.near))

@@ -177,12 +177,8 @@ def _take(kernel: Any, source: Any, index: Any, variables: Any, unit: float, roo
         long[LOWER, k], long[UPPER, k], long[RIDGE, k] = lower[v], upper[v], ridge[v]
     starts[count] = min(kernel.shape[1], size + -size % SMO_LANES)
     for k in range(size, starts[count]):
-        short[SLOPE, k], short[HALF_DIAGONAL, k], short[UP, k], short[DOWN, k] = (
-            0,
-            0,
-            CLOSED,
-            CLOSED,
-        )
+        short[SLOPE, k] = short[HALF_DIAGONAL, k] = 0
+        short[UP, k] = short[DOWN, k] = CLOSED
     return count
 
 
@@ -192,8 +188,9 @@ def _smo_on_block(
 ) -> tuple[int, float, bool, int]:
     """Move pairs of the variables `index`, until no gap passes the goal or the steps run out.
 
-    `kernel` is their block, in either precision; or room for it, if there are `points`. They are
-    sorted by group, and a pair keeps the sum of its group; without groups, variables move alone.
+    `kernel` is their block, in either precision, or room for it; `source` has the slots, points
+    and entries of its `Blocks`. They are sorted by group, and a pair keeps the sum of its group;
+    without groups, variables move alone.
     Returns as `smo` does.
     """
     groups, levels, _, _, _, all_a, gradient = variables
@@ -297,13 +294,9 @@ def _smo_on_blocks(
         first, size, offset, stride = layout[m, 0], layout[m, 1], layout[m, 2], layout[m, 3]
         block = values[offset : offset + size * stride].reshape(size, stride)
         own = slice(first, first + size)
+        its_source = slots[own], points[own], (held, rows[own], columns[own], signs[own])
         steps[m], gap, bent, own_values = _smo_on_block(
-            block,
-            (slots[own], points[own], (held, rows[own], columns[own], signs[own])),
-            index[own],
-            variables,
-            pace,
-            room,
+            block, its_source, index[own], variables, pace, room
         )
         worst, curved = worst if gap <= worst else gap, curved or bent
         computed += own_values
