@@ -13,11 +13,11 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from numba.core.event import install_recorder
 from peers import RIDGE, libsvm, onedal
 from scipy import sparse
 from tables import show
 from tasks import standardised
+from timing import timed
 
 import svmtoolbox as svm
 
@@ -132,15 +132,7 @@ def peer_seconds(context, peer, t, patience):
 
 def our_seconds(t):
     """The better of two runs if they are short, since those are the noisiest."""
-    times = []
-    while len(times) < 2 and sum(times) < 1:
-        with install_recorder("numba:compile") as compilations:
-            started = time.perf_counter()
-            ours(t)
-            seconds = time.perf_counter() - started
-        if not compilations.buffer:  # that happens once on a machine: see startup.py
-            times.append(seconds)
-    return min(times)
+    return timed(lambda: ours(t), lambda times: len(times) == 2 or sum(times) >= 1)[0]
 
 
 def main():

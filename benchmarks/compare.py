@@ -5,22 +5,17 @@ takes over a second. We solve to 1e-6, and the peers to their default 1e-3.
 """
 
 import argparse
-import time
 
 import numpy as np
 from peers import SECTIONS
 from tables import published, show
+from timing import timed
 
 COLUMNS = ["task", "ours (ms)", "peers (ms)", "ratio to the faster", "our KKT"]
 
 
-def timed(call):
-    times = []
-    while len(times) < 30 and sum(times) < (1 if len(times) < 2 else 0.5):
-        started = time.perf_counter()
-        result = call()
-        times.append(time.perf_counter() - started)
-    return min(times), result
+def enough(times):
+    return len(times) >= 30 or sum(times) >= (1 if len(times) < 2 else 0.5)
 
 
 def milliseconds(seconds):
@@ -33,8 +28,8 @@ def measure(section, folder):
     for number, (task, ours, peers) in enumerate(section(folder)):
         for call in () if number else (ours, *peers.values()):
             call()  # loads what is lazy, and starts any workers
-        seconds, fit = timed(ours)
-        theirs = {name: timed(call)[0] for name, call in peers.items()}
+        seconds, fit = timed(ours, enough)
+        theirs = {name: timed(call, enough)[0] for name, call in peers.items()}
         violation = getattr(getattr(fit, "info", None), "kkt_violation", None)
         row = [
             task,

@@ -3,9 +3,10 @@
 import sys
 
 import matplotlib.pyplot as plt
-from compare import timed
+from compare import enough
 from peers import classify, fits
 from tasks import mixture
+from timing import timed
 
 SIZES = [1000, 3000, 10_000, 30_000, 100_000]
 
@@ -14,7 +15,7 @@ seconds = {}
 for size in SIZES:
     task = mixture(SIZES[-1], 10, C=1, spread=5).first(size)
     for name, call in {"svmtoolbox": classify(task), **fits("SVC", task, C=task.C)}.items():
-        seconds.setdefault(name, []).append(timed(call)[0])
+        seconds.setdefault(name, []).append(timed(call, enough)[0])
     print(size, {name: round(times[-1], 4) for name, times in seconds.items()}, flush=True)
 
 ax = plt.subplots(figsize=(6, 4), layout="constrained")[1]
