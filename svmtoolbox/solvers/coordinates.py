@@ -138,13 +138,13 @@ def coordinate_descent(state: State, features: Points, target: Array, tol: float
     step_cost = tuning.ROW_COST / 2 + tuning.ENTRY_COST * len(rows[2]) / size
     arrays = *rows, table, sums, multipliers, np.arange(size), (rho, centre_norm)
     worst, aim, spent, downhill = np.inf, np.inf, 0, 0
-    most = int(min(tuning.PASSES * size, tuning.BURST / step_cost))
-    while spent < _patience(state, is_sparse(features), worst, step_cost):
+    most = min(tuning.PASSES * size, tuning.BURST / step_cost)
+    while (left := _patience(state, is_sparse(features), worst, step_cost) - spent) >= 1:
         state.history.checkpoint()
         pace = (
             worst,
             aim,
-            int(min(most, size * state.history.steps_left())),
+            int(min(most, left, size * state.history.steps_left())),
             downhill,
             state.history.steps,
         )
