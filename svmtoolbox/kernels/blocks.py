@@ -40,12 +40,10 @@ class Entries(NamedTuple):
     columns: Index
     signs: Array
 
-    @classmethod
-    def at(cls, matrix: Array, rows: Index, columns: Index) -> Entries:
-        return cls(read_only(matrix.reshape(-1)), rows, columns, np.ones(len(rows)))
 
-
-NO_ENTRIES = Entries.at(np.empty(0), np.empty(0, np.intp), np.empty(0, np.intp))
+NO_ENTRIES = Entries(
+    read_only(np.empty(0)), np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0)
+)
 
 
 class Blocks(NamedTuple):
@@ -83,8 +81,12 @@ class Blocks(NamedTuple):
         return cls(aligned((offsets + areas).max(), points.dtype), layout, slots, points, entries)
 
     @classmethod
-    def read_from(cls, entries: Entries, sizes: Index, single: bool) -> Blocks:
-        return cls.empty(sizes, SMO_LANES, np.empty((0, 0), "f4" if single else "f8"), entries)
+    def read_from(cls, matrix: Array, index: Index, single: bool) -> Blocks:
+        """Room for one block, matrix[index][:, index], of a contiguous `matrix`."""
+        values, signs = read_only(matrix.reshape(-1)), np.ones(len(index))
+        entries = Entries(values, index * matrix.shape[1], index, signs)
+        no_points = np.empty((0, 0), np.float32 if single else np.float64)
+        return cls.empty(np.array([len(index)]), SMO_LANES, no_points, entries)
 
     @property
     def on_demand(self) -> bool:

@@ -10,22 +10,25 @@ LEAST_POINTS = 1500  # with fewer, a fit is too quick to repay the search
 MOST_DISTINCT = 0.85  # of the points: time goes by their square, so merging then saves a quarter
 
 
-def worth_merging(distinct: int | np.integer, size: int) -> bool:
+def worth_merging(distinct: int, size: int) -> bool:
     return bool(size >= LEAST_POINTS and distinct <= MOST_DISTINCT * size)
+
+
+def distinct_rows(points: Points) -> tuple[Index, Index]:
+    """The first of each set of equal rows, and the set of each row."""
+    _, first, sets = np.unique(row_keys(points), return_index=True, return_inverse=True)
+    first, own = first[sets], np.arange(len(sets))
+    # A huge column can swamp the others in a key, so the rows themselves must be compared.
+    for band in row_bands(len(own), points.size // max(len(own), 1)):
+        differs = (points[band] != points[first[band]]) @ np.ones(points.shape[1], bool)
+        first[band] = np.where(differs, own[band], first[band])
+    return np.unique(first, return_inverse=True)
 
 
 def first_copies(points: Points) -> Index | None:
     """For each row, one that equals it: as a rule the first. None if few rows repeat."""
-    size, width = points.shape
-    if size < LEAST_POINTS:
+    size = points.shape[0]
+    if size < LEAST_POINTS or not worth_merging(len(np.unique(row_keys(points))), size):
         return None
-    keys = row_keys(points)
-    if not worth_merging(1 + np.count_nonzero(np.diff(np.sort(keys))), size):
-        return None
-    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-    copies, own = firsts[kinds], np.arange(size)
-    # A huge column can swamp the others in a key, so the rows themselves must be compared.
-    for band in row_bands(size, points.size // size):
-        differs = (points[band] != points[copies[band]]) @ np.ones(width, bool)
-        copies[band] = np.where(differs, own[band], copies[band])
-    return copies
+    first, sets = distinct_rows(points)
+    return first[sets]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..conventions.types import Array, Index, Points
 from ..runtime.threads import borrowed, share
-from .blocks import SMO_LANES, Blocks, Entries, read_only
+from .blocks import SMO_LANES, Blocks, read_only
 from .measures import EPS, EPS32
 from .tiles import AT_ONCE, SMALL, halves
 
@@ -195,8 +195,7 @@ class Stored(Gram):
     def working_blocks(self, index: Index, single: bool) -> Blocks:
         if not self.values.flags.c_contiguous:
             return super().working_blocks(index, single)
-        entries = Entries.at(self.values, index * self.values.shape[1], index)
-        return Blocks.read_from(entries, np.array([len(index)]), single)
+        return Blocks.read_from(self.values, index, single)
 
     def product(
         self, index: Index, weights: Array, rows: Index | None = None, single: bool = False

@@ -136,8 +136,8 @@ def examined(kernel: Kernel, inputs: Points) -> Kernel:
     if kernel.definite is not None:
         return kernel
     some = inputs[:: inputs.shape[0] // PROBED + 1]
-    if (given := kernel.measure.stored()) is not None:
-        values = given[some[:, None], some]
+    if kernel.measure.stored() is not None:  # all of it is known to be symmetric
+        values = kernel.measure(some, some)
     else:
         values = symmetric(f"kernel {kernel.name!r}", kernel_matrix(kernel, some, some))
     diagonal = values.diagonal()

@@ -19,11 +19,12 @@ from ..conventions.types import (
     Points,
     PointsLike,
 )
+from ..kernels.copies import distinct_rows
 from ..kernels.gram import scatter
 from .expansion import Expansion
 from .info import FitInfo
 from .model import Model, without_basis
-from .stack import distinct_rows, one_above_another
+from .stack import one_above_another
 
 
 def pair_scores(

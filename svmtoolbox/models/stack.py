@@ -13,7 +13,6 @@ from ..conventions.training import as_biases, as_sizes
 from ..conventions.types import (
     Array,
     BasisLike,
-    Index,
     KernelLike,
     Numbers,
     OptionLike,
@@ -22,7 +21,7 @@ from ..conventions.types import (
 )
 from ..core.fit import weight_matrix
 from ..core.multiclass import count_votes
-from ..kernels.measures import row_keys
+from ..kernels.copies import distinct_rows
 from ..kernels.tiles import cut
 from .expansion import Expansion, basis_matrix, expand
 
@@ -102,15 +101,6 @@ class Stack(Machines):
     def winners(self, merits: Array) -> Array:
         """The label of each row's largest entry, counting from 1. A tie goes to the lowest."""
         return oriented(merits.argmax(axis=1) + 1, self.column)
-
-
-def distinct_rows(points: Points) -> tuple[Index, Index]:
-    """The first of each set of equal rows, and the set of each row."""
-    keys = row_keys(points)
-    _, first, sets = np.unique(keys, return_index=True, return_inverse=True)
-    first = first[sets]
-    differ = (points != points[first]).sum(axis=1) > 0  # keys can collide
-    return np.unique(np.where(differ, np.arange(len(first)), first), return_inverse=True)
 
 
 def one_above_another(parts: list[Points]) -> Points:

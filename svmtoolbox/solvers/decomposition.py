@@ -79,8 +79,7 @@ def descend(
 
 def _vague(state: State, now: Survey) -> Index:
     """The near violators of which float32's error is much of the violation."""
-    inexact = 2 * tuning.CLEAR_OF_ERROR * state.error[now.active] > now.gap
-    return now.active[inexact & (now.violations > -now.gap / 4)]
+    return now.active[state.inexact(now.active, now.gap) & (now.violations > -now.gap / 4)]
 
 
 def _next_set(state: State, now: Survey) -> tuple[Index, Index, str]:

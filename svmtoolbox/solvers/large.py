@@ -50,7 +50,7 @@ def _unless_rank_is_low(
 
     The central path does not. It takes over once they have had as long as it would need.
     """
-    size, history, rank = len(state), state.history, tuning.LEAST_LOW_RANK
+    size, history = len(state), state.history
 
     def allowance(rank: int) -> float:
         path = central_nanoseconds(state, np.broadcast_to(0.0, (size, rank)))  # its shape will do
@@ -62,9 +62,10 @@ def _unless_rank_is_low(
     def extension() -> float:
         sample = np.arange(0, size, size // tuning.RANK_SAMPLE + 1)
         factor = factor_of(state.gram.subset(sample), tuning.MOST_LOW_RANK)
-        return np.inf if factor is None else allowance(factor.shape[1]) - allowance(rank)
+        return np.inf if factor is None else allowance(factor.shape[1]) - first
 
-    first = allowance(rank) if size > tuning.RANK_SAMPLE and state.pairwise else np.inf
+    applies = size > tuning.RANK_SAMPLE and state.pairwise
+    first = allowance(tuning.LEAST_LOW_RANK) if applies else np.inf
     quicker = partial(_by_working_sets, state, target, tol, cold, method)
     if not history.finishes_within(first, quicker, extension):
         history.begin("factor", size)

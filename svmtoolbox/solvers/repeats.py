@@ -32,7 +32,7 @@ class Repeats:
         traits = np.array([*p.equalities.T, p.ridge, p.linear, p.lower, p.upper, p.gram.copies])
         order = np.lexsort(traits)
         begins = np.append(True, (traits[:, order[1:]] != traits[:, order[:-1]]).any(axis=0))
-        if not worth_merging(np.count_nonzero(begins), len(order)):
+        if not worth_merging(int(begins.sum()), len(order)):
             return None
         first_of = np.empty_like(order)
         first_of[order] = order[begins][begins.cumsum() - 1]

@@ -39,7 +39,7 @@ def solve_block(state: State, index: Index, now: Survey, goal: float) -> None:
 
 def _measure(state: State, rows: Index, goal: float) -> None:
     """Compute again, in float64, those slopes that are too inexact for the `goal`."""
-    state.refresh(rows[2 * tuning.CLEAR_OF_ERROR * state.error[rows] > goal])
+    state.refresh(rows[state.inexact(rows, goal)])
 
 
 def _refine_in_single(

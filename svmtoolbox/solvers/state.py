@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..conventions.types import Array, Index
+from ..conventions.types import Array, Index, Mask
 from ..kernels.components import BlockDiagonal
 from ..kernels.gram import Gram, Stored
 from ..kernels.measures import EPS
@@ -130,6 +130,10 @@ class State:
         if isinstance(self.gram, BlockDiagonal):
             return math.sqrt(self.gram.largest_sum(index, terms * terms))
         return math.sqrt(terms @ terms)
+
+    def inexact(self, rows: Index, gap: float) -> Mask:
+        """Which of these slopes err by too much to tell such a `gap`."""
+        return 2 * tuning.CLEAR_OF_ERROR * self.error[rows] > gap
 
     def add_error(self, rows: Index, error: float) -> None:
         self.error[rows] = np.sqrt(self.error[rows] ** 2 + error**2)  # errors are independent

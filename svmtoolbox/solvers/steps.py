@@ -289,12 +289,12 @@ def _smo_on_blocks(
     steps: Index,
 ) -> tuple[float, bool, int]:
     worst, curved, computed = 0.0, False, 0
-    slots, points, (held, rows, columns, signs) = source
+    slots, points, no_entries = source  # only a lone block has any
     for m in range(len(layout)):
         first, size, offset, stride = layout[m, 0], layout[m, 1], layout[m, 2], layout[m, 3]
         block = values[offset : offset + size * stride].reshape(size, stride)
         own = slice(first, first + size)
-        its_source = slots[own], points[own], (held, rows[own], columns[own], signs[own])
+        its_source = slots[own], points[own], no_entries
         steps[m], gap, bent, own_values = _smo_on_block(
             block, its_source, index[own], variables, pace, room
         )

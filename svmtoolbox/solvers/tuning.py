@@ -164,8 +164,8 @@ COORDINATE_GATHERING = 25  # as GATHERING, in passes: easy problems end before m
 FIRM = 0.5  # of the worst violation: a variable that presses its bound harder is left out
 COORDINATE_GAIN = 100  # by which the violation falls, before all variables are looked at again
 PASSES = 12  # over all variables, in which it must: Newton's method in the primal takes some 30
-PRIMAL_CALLS = 20  # times CALL_COST is the Python of those, which buys a small problem more passes
 SPARSE_PASSES = 1000  # the same, where Newton's method would have to fill in sparse points
+PRIMAL_CALLS = 20  # times CALL_COST: that method's Python, which buys a small problem more passes
 FETCHED_AHEAD = 4  # steps, which take about as long as memory does to answer
 
 # Lemke's method
